@@ -1,0 +1,5 @@
+//! The `git-shadow` program.
+
+fn main() -> std::process::ExitCode {
+    git_shadow::main()
+}

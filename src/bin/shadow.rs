@@ -1,0 +1,5 @@
+//! The `shadow` program.
+
+fn main() -> std::process::ExitCode {
+    git_shadow::main()
+}

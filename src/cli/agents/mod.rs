@@ -1,0 +1,16 @@
+//! Commands that run coding agents.
+
+use clap::Subcommand;
+
+use super::ui::Ui;
+use crate::error::{Exit, Result};
+use crate::project::Locator;
+
+#[derive(Debug, Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _at: &Locator, _ui: &Ui) -> Result<Exit> {
+        match self {}
+    }
+}

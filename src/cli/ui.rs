@@ -1,0 +1,188 @@
+//! The only printer. Results go to stdout, and everything else to stderr.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Exit, Failure, Result};
+use crate::notify::Notify;
+use crate::{env, text};
+
+const GIT_SHADOW: &str = "git shadow";
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const ID: Style = AnsiColor::Cyan.on_default();
+
+/// What a command has to say. `--json` prints its fields; otherwise it renders itself.
+pub trait Report: Serialize {
+    /// Appends whole lines. Text from a plan, a remote or a model goes through [`text::clean`].
+    fn render(&self, out: &mut Vec<String>, ui: &Ui);
+
+    fn exit(&self) -> Exit {
+        Exit::Done
+    }
+}
+
+pub struct Ui {
+    program: &'static str,
+    json: bool,
+    broken_stdout: OnceLock<io::Error>,
+}
+
+impl Ui {
+    /// Looks at the raw words, so that even a usage error can be JSON.
+    pub fn new(words: &[OsString]) -> Self {
+        let name = words.first().and_then(|word| Path::new(word).file_stem());
+        Self {
+            program: if name.is_some_and(|name| name == "shadow") { "shadow" } else { GIT_SHADOW },
+            json: words.iter().skip(1).take_while(|word| *word != "--").any(|word| word == "--json"),
+            broken_stdout: OnceLock::new(),
+        }
+    }
+
+    /// `git shadow` or `shadow`, whichever the user typed.
+    pub fn program(&self) -> &'static str {
+        self.program
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Whether a person is reading stdout.
+    pub fn is_terminal(&self) -> bool {
+        !self.json && io::stdout().is_terminal()
+    }
+
+    /// Whether stdout takes colour.
+    pub fn has_colour(&self) -> bool {
+        takes_colour(self.is_terminal())
+    }
+
+    /// Text for stdout, styled if it takes colour.
+    pub fn paint(&self, style: Style, text: impl Display) -> String {
+        painted(self.has_colour(), style, text)
+    }
+
+    /// A hint as this program's user would type it.
+    pub fn spell(&self, hint: &str) -> String {
+        hint.replace(GIT_SHADOW, self.program)
+    }
+
+    pub fn show(&self, report: &impl Report) -> Result<Exit> {
+        if self.json {
+            self.print_json(report);
+        } else {
+            let mut lines = Vec::new();
+            report.render(&mut lines, self);
+            lines.iter_mut().for_each(|line| line.push('\n'));
+            self.print(lines.concat());
+        }
+        Ok(report.exit())
+    }
+
+    /// Writes to stdout exactly these bytes.
+    pub fn print(&self, bytes: impl AsRef<[u8]>) {
+        let mut stdout = io::stdout().lock();
+        if let Err(error) = stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+            let _ = self.broken_stdout.set(error);
+        }
+    }
+
+    fn print_json(&self, fields: &impl Serialize) {
+        #[derive(Serialize)]
+        struct Versioned<T> {
+            schema: u8,
+            #[serde(flatten)]
+            fields: T,
+        }
+        match serde_json::to_string(&Versioned { schema: 1, fields }) {
+            Ok(json) => self.print(json + "\n"),
+            Err(error) => drop(self.broken_stdout.set(error.into())),
+        }
+    }
+
+    pub fn fail(&self, Failure { message, advice }: &Failure) -> Exit {
+        let hint = self.spell(&advice.hint);
+        self.label(BAD, "error", message);
+        self.label(BOLD, "next", &hint);
+        self.print_json_error(advice.code, message, &hint);
+        advice.exit
+    }
+
+    /// Prints what clap has to say, which may be the help or the version.
+    pub fn usage(&self, error: &clap::Error) -> Exit {
+        let styled = error.render();
+        let on_terminal = if error.use_stderr() { io::stderr().is_terminal() } else { io::stdout().is_terminal() };
+        let shown = if takes_colour(on_terminal) { styled.ansi().to_string() } else { styled.to_string() };
+        if !error.use_stderr() {
+            self.print(shown);
+            return Exit::Done;
+        }
+        self.relay(shown.as_bytes());
+        let plain = styled.to_string();
+        let message = plain.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        self.print_json_error("usage", &text::clean(message), &format!("run `{} -h`", self.program));
+        Exit::Usage
+    }
+
+    fn print_json_error(&self, code: &str, message: &str, hint: &str) {
+        if self.json {
+            self.print_json(&serde_json::json!({ "error": { "code": code, "message": message, "hint": hint } }));
+        }
+    }
+
+    /// A reader that closed the pipe has all it wants. Any other lost output is a failure.
+    pub fn finish(&self, exit: Exit) -> Exit {
+        match self.broken_stdout.get() {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.label(BAD, "error", &format!("cannot write the result to stdout: {error}"));
+                self.label(
+                    BOLD,
+                    "next",
+                    &self.spell("the command itself ran; `git shadow status` shows where things stand"),
+                );
+                if exit == Exit::Done { Exit::Refused } else { exit }
+            }
+            _ => exit,
+        }
+    }
+
+    /// Later lines are indented, so that no quoted text can pass for a line of ours.
+    fn label(&self, style: Style, label: &str, message: &str) {
+        let label = painted(takes_colour(io::stderr().is_terminal()), style, format_args!("{label}:"));
+        let lines: Vec<_> = message.lines().map(text::clean).collect();
+        self.relay(format!("{label} {}\n", lines.join("\n  ")).as_bytes());
+    }
+}
+
+impl Notify for Ui {
+    fn note(&self, text: &str) {
+        self.label(BOLD, "note", &self.spell(text));
+    }
+
+    fn warn(&self, text: &str) {
+        self.label(WARN, "warning", &self.spell(text));
+    }
+
+    fn relay(&self, bytes: &[u8]) {
+        let _ = io::stderr().write_all(bytes);
+    }
+}
+
+fn takes_colour(on_terminal: bool) -> bool {
+    on_terminal && env::var_os("NO_COLOR").is_none() && env::var("TERM").as_deref() != Some("dumb")
+}
+
+fn painted(colour: bool, style: Style, text: impl Display) -> String {
+    if colour { format!("{style}{text}{style:#}") } else { text.to_string() }
+}

@@ -1,0 +1,17 @@
+//! Places where a test build can be killed. A release build has none of this.
+
+/// Dies by SIGKILL if `SHADOW_TEST_KILL` is this point's name, or its number among the points passed.
+#[cfg(debug_assertions)]
+pub fn point(name: &str) {
+    use rustix::process::{Signal, getpid, kill_process};
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static PASSED: AtomicUsize = AtomicUsize::new(0);
+    let number = PASSED.fetch_add(1, Ordering::Relaxed) + 1;
+    if crate::env::var("SHADOW_TEST_KILL").is_some_and(|at| at == name || at.parse() == Ok(number)) {
+        let _ = kill_process(getpid(), Signal::KILL);
+    }
+}
+
+#[cfg(not(debug_assertions))]
+pub fn point(_name: &str) {}

@@ -1,0 +1,1 @@
+//! Reads and moves branches for work done by agents.

@@ -1,0 +1,1 @@
+//! Reads and writes what set-up puts in a clone.

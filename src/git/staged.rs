@@ -1,0 +1,1 @@
+//! The plans that the next commit changes.

@@ -1,0 +1,36 @@
+//! `git shadow` keeps task claims in git refs, prints packets that let any coding agent resume a
+//! task, and closes a task only when its proof passes.
+//!
+//! The library's public surface is small on purpose: [`host`] runs coding agents without a
+//! terminal, and [`main`] is the command line. Everything else is reached through the commands and
+//! their `--json` output.
+
+mod board;
+mod claim;
+mod cli;
+mod computer;
+mod config;
+mod env;
+mod error;
+mod fault;
+mod fs;
+#[cfg(fuzzing)]
+pub mod fuzz;
+mod git;
+mod hooks;
+pub mod host;
+mod id;
+mod notify;
+mod ops;
+mod packet;
+mod plan;
+mod process;
+mod project;
+mod proof;
+mod secret;
+mod text;
+mod time;
+mod view;
+mod yaml;
+
+pub use cli::main;

@@ -1,0 +1,38 @@
+//! A process group that ends even when we are killed.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// The leader is a shell that waits on a pipe from us. However we die, the pipe closes and the
+/// shell kills its group. While it lives, the group's id cannot be given to anyone else.
+pub struct Group {
+    guard: std::process::Child,
+}
+
+impl Group {
+    pub fn new() -> io::Result<Self> {
+        let mut guard = Command::new("/bin/sh");
+        guard.args(["-c", "trap '' TERM INT HUP TTIN TTOU; read _; kill -s KILL 0"]).env_clear().current_dir("/");
+        guard.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Ok(Self { guard: guard.spawn()? })
+    }
+
+    pub fn admit(&self, command: &mut Command) {
+        command.process_group(Pid::from_child(&self.guard).as_raw_pid());
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        let _ = kill_process_group(Pid::from_child(&self.guard), signal);
+    }
+}
+
+impl Drop for Group {
+    /// Dismisses the guard alone.
+    fn drop(&mut self) {
+        let _ = self.guard.kill();
+        let _ = self.guard.wait();
+    }
+}

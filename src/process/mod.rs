@@ -1,0 +1,215 @@
+//! The only spawner: deadlines, bounded output, and no process left behind.
+
+mod group;
+mod interrupt;
+mod watch;
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use snafu::{ResultExt, Snafu};
+
+use crate::error::{Advice, Advise, Exit};
+pub use interrupt::{catch_interrupts, is_interrupted};
+
+/// What [`Child::capture`] keeps of each stream.
+const CAPTURE_BYTES: usize = 64 << 20;
+
+#[derive(Debug, Snafu)]
+#[snafu(display("cannot run {}", program.display()))]
+pub struct Error {
+    pub program: OsString,
+    pub source: io::Error,
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        Exit::Refused.advise("cannot-run", format!("check that {} is installed and on PATH", self.program.display()))
+    }
+}
+
+/// Which processes end with the child.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The child gets a process group, which always ends with it, even if we are killed.
+    Group,
+    /// The same, except that what a child leaves after a normal exit stays: a credential cache, say.
+    GroupOnFailure,
+    /// The child stays in our group, so it can prompt on the terminal and finish if we are killed.
+    Shared,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// How a child ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ended {
+    Code(i32),
+    Signal(i32),
+    /// We ended it at its deadline.
+    TimedOut,
+    /// We ended it because of Ctrl-C or SIGTERM; see [`catch_interrupts`].
+    Interrupted,
+    /// We ended it because the reader of its output asked us to.
+    Stopped,
+}
+
+impl Ended {
+    pub fn is_success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub ended: Ended,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// A program to run. Its stdin is closed unless [`Child::stdin`] gives it something to read.
+#[derive(Debug)]
+pub struct Child {
+    command: Command,
+    stdin: Option<Vec<u8>>,
+    timeout: Option<Duration>,
+    scope: Scope,
+}
+
+impl Child {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { command: Command::new(program), stdin: None, timeout: None, scope: Scope::Group }
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.command.current_dir(dir);
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn without_env(mut self, names: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        for name in names {
+            self.command.env_remove(name);
+        }
+        self
+    }
+
+    /// Replaces the whole environment.
+    pub fn only_env(mut self, vars: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        self.command.env_clear().envs(vars);
+        self
+    }
+
+    /// Written to the child's stdin, which is then closed.
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { stdin: Some(bytes.into()), ..self }
+    }
+
+    /// After this long the child gets SIGTERM, and SIGKILL two seconds later.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub fn scope(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// Runs the child, handing its output to `read` as it arrives. While the child is silent, `read`
+    /// gets an empty chunk some twenty times a second, so it can stop the child or do timed work.
+    pub fn stream(self, mut read: impl FnMut(Stream, &[u8]) -> ControlFlow<()>) -> Result<Ended, Error> {
+        let program = self.command.get_program().to_owned();
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        watch::run(self.command, self.stdin, self.scope, deadline, &mut read).context(Snafu { program })
+    }
+
+    /// Runs the child and keeps its output. One that floods is stopped.
+    pub fn capture(self) -> Result<Output, Error> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let ended = self.stream(|stream, bytes| {
+            let kept = if stream == Stream::Stdout { &mut stdout } else { &mut stderr };
+            if kept.len() > CAPTURE_BYTES {
+                return ControlFlow::Break(());
+            }
+            kept.extend_from_slice(bytes);
+            ControlFlow::Continue(())
+        })?;
+        Ok(Output { ended, stdout, stderr })
+    }
+
+    /// Starts a program that is meant to outlive us, such as a browser.
+    pub fn detach(mut self) -> Result<(), Error> {
+        use std::process::Stdio;
+        let program = self.command.get_program().to_owned();
+        let started = self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        started.map(drop).context(Snafu { program })
+    }
+}
+
+/// Where PATH finds a program.
+pub fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    which::which(program).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sh(script: &str) -> Child {
+        Child::new("sh").args(["-c", script])
+    }
+
+    fn assert_ends(pid: &[u8]) {
+        let pid = String::from_utf8_lossy(pid).trim().to_owned();
+        let is_over = || {
+            let state =
+                sh(&format!("ps -o stat= -p {pid} || sed 's/.*) //' /proc/{pid}/stat")).capture().unwrap().stdout;
+            matches!(state.trim_ascii().first(), None | Some(b'Z'))
+        };
+        let ended = (0..200).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            is_over()
+        });
+        assert!(ended, "process {pid} is still running");
+    }
+
+    #[test]
+    fn stdin_is_fed_and_both_streams_are_kept() {
+        let output = sh("cat; echo oops >&2; exit 3").stdin(vec![b'x'; 300_000]).capture().unwrap();
+        assert_eq!((output.ended, output.stdout.len(), &*output.stderr), (Ended::Code(3), 300_000, &b"oops\n"[..]));
+    }
+
+    #[test]
+    fn a_child_left_behind_is_ended_and_not_waited_for() {
+        let output = sh("sleep 600 & echo $!").capture().unwrap();
+        assert_eq!(output.ended, Ended::Code(0));
+        assert_ends(&output.stdout);
+    }
+
+    #[test]
+    fn a_child_that_ignores_sigterm_is_killed_and_its_output_kept() {
+        let output = sh("trap '' TERM; sleep 600 & echo $!; wait").timeout(Duration::from_secs(1)).capture().unwrap();
+        assert_eq!(output.ended, Ended::TimedOut);
+        assert_ends(&output.stdout);
+    }
+}

@@ -1,0 +1,9 @@
+//! The second suite: real servers, agent programs and other tools, which `.ci/run` installs.
+//! A missing tool fails its tests; nothing is skipped.
+
+mod agents;
+mod plan;
+mod servers;
+mod setup;
+#[path = "../support/mod.rs"]
+mod support;

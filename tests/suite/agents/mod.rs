@@ -1,0 +1,1 @@
+//! The agents commands, as real processes.

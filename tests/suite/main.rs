@@ -1,0 +1,8 @@
+//! The default suite: real repositories and real processes. It needs only Rust and git.
+
+mod agents;
+mod board;
+mod plan;
+mod setup;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,1 @@
+//! The plan commands, as real processes.
