@@ -344,3 +344,10 @@ impl Run {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
 }
+
+/// Where `.ci/run` installs the programs that the second suite needs.
+pub fn tools() -> PathBuf {
+    let var = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = || var("XDG_CACHE_HOME").unwrap_or_else(|| var("HOME").unwrap().join(".cache"));
+    var("SHADOW_TEST_TOOLS").unwrap_or_else(|| cache().join("git-shadow-tools"))
+}
