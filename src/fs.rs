@@ -10,6 +10,8 @@ use snafu::{ResultExt, Snafu, ensure};
 use crate::error::{Advice, Advise, Exit};
 use crate::fault;
 
+pub const WRITE_HINT: &str = "free some disk space or fix the permissions, then run the same command again";
+
 #[derive(Debug, Snafu)]
 #[snafu(visibility(pub(crate)))]
 pub enum Error {
@@ -26,8 +28,7 @@ impl Advise for Error {
         match self {
             Self::Read { .. } => Exit::Usage.advise("unreadable", "check the path and its permissions"),
             Self::TooLarge { .. } => Exit::Usage.advise("too-large", "split or shorten the file"),
-            Self::Write { .. } => Exit::Refused
-                .advise("write-failed", "free some disk space or fix the permissions, then run the same command again"),
+            Self::Write { .. } => Exit::Refused.advise("write-failed", WRITE_HINT),
         }
     }
 }

@@ -1,5 +1,32 @@
 //! The only user of gix and of the git program.
+//!
+//! Reading goes through gix and starts no process. Whatever needs the user's credentials, identity or
+//! hooks goes through their `git`, and so do the refs of a reftable repository, which gix cannot see.
 
+mod checkout;
+mod commit;
+mod error;
+mod head;
 pub mod history;
 pub mod install;
+mod network;
+mod objects;
+mod oid;
+mod program;
+mod refs;
+mod remote;
+mod repo;
 pub mod staged;
+
+pub use checkout::Checkout;
+pub use error::Error;
+pub use head::Head;
+pub use network::{Pushed, Silence, Update, pause};
+pub use objects::{Entry, Flaw};
+pub use oid::Oid;
+pub use program::{Git, LOCATION_VARS};
+pub use refs::RefLock;
+pub use remote::{Remote, RemoteChoice};
+pub use repo::Repo;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

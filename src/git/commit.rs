@@ -1,0 +1,109 @@
+//! Commits one file and nothing else, through the user's git so that their identity, signing and hooks apply.
+
+use gix::objs::Kind;
+use gix::state::InProgress;
+
+use super::error::Doing;
+use super::{Error, Git, Oid, Repo, Result, pause};
+use crate::{fault, fs};
+
+impl Repo {
+    /// Fails unless a commit could be made here now.
+    pub fn check_can_commit(&self) -> Result<()> {
+        let has_ref = |name| Ok::<_, Error>(self.git(["rev-parse", "-q", "--verify", name]).ask()?.is_some());
+        let operation = match self.gix.state() {
+            Some(InProgress::Merge) => Some("merge"),
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => Some("cherry-pick"),
+            Some(InProgress::Revert | InProgress::RevertSequence) => Some("revert"),
+            Some(InProgress::Bisect) => Some("bisect"),
+            Some(_) => Some("rebase"),
+            None if self.is_reftable && has_ref("CHERRY_PICK_HEAD")? => Some("cherry-pick"),
+            None => None,
+        };
+        if let Some(operation) = operation {
+            return Err(Error::UnderWay { operation });
+        }
+        let is_set = |key| self.config(key).is_some_and(|value| !value.trim().is_empty());
+        let is_blanked = ["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(std::env::var_os).contains(&Some("".into()));
+        if is_set("user.name") && is_set("user.email") && !is_blanked {
+            return Ok(());
+        }
+        for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
+            self.git(["var", role]).ask()?.ok_or(Error::NoIdentity)?;
+        }
+        Ok(())
+    }
+
+    /// Commits the file as it is in the worktree. Other staged work stays staged.
+    pub fn commit_file(&self, path: &str, message: &str) -> Result<()> {
+        let pathspec = format!(":(top,literal){path}");
+        if self.staged(path)?.is_none() {
+            patiently(|| self.git(["add", "--intent-to-add", "--", &pathspec]))?;
+        }
+        patiently(|| self.git(["commit", "--quiet", "--only", "-m", message, "--", &pathspec]))
+    }
+
+    /// Commits `bytes` as the file on top of `parent`, and touches neither the worktree nor the index.
+    /// False, with nothing done, if HEAD is no longer `parent`.
+    pub fn commit_bytes(&self, parent: Oid, path: &str, bytes: &[u8], message: &str) -> Result<bool> {
+        let index = self.git_dir().join("shadow-index");
+        fs::remove(&index.with_added_extension("lock"))?;
+        let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", &index);
+        let mode = self.blob_at(parent, path)?.map_or(0o100_644, |(_, mode)| mode.into());
+        let blob = self.write_durably(Kind::Blob, bytes)?;
+        let committed = (|| {
+            git(&["read-tree", &parent.to_string()]).run()?;
+            git(&["update-index", "--add", "--cacheinfo", &format!("{mode:o},{blob},{path}")]).run()?;
+            fault::point("index-drafted");
+            if self.head()?.commit != Some(parent) {
+                return Ok(false);
+            }
+            git(&["commit", "--quiet", "-m", message]).run()?;
+            self.keep_if_on(parent, path, blob)
+        })();
+        fs::remove(&index)?;
+        committed
+    }
+
+    /// `git commit` reads HEAD afresh. If a commit slipped in just before, ours undoes it, and is taken back.
+    fn keep_if_on(&self, parent: Oid, path: &str, blob: Oid) -> Result<bool> {
+        let Some(made) = self.head()?.commit else { return Ok(false) };
+        let below = self.gix.find_commit(made.0).reading("HEAD")?.parent_ids().next().map(|id| Oid(id.detach()));
+        let has_blob = |commit| Ok::<_, Error>(self.blob_at(commit, path)?.is_some_and(|(id, _)| id == blob));
+        match below {
+            Some(below) if below != parent && has_blob(made)? && !has_blob(below)? => {
+                self.git(["update-ref", "HEAD", &below.to_string(), &made.to_string()]).run().map(|_| false)
+            }
+            _ => Ok(true),
+        }
+    }
+
+    /// The blob and mode that the real index holds for a file.
+    pub fn staged(&self, path: &str) -> Result<Option<(Oid, u32)>> {
+        let (file, hash) = (self.git_dir().join("index"), self.gix.object_hash());
+        let index = gix::index::File::at_or_default(file, hash, true, Default::default()).reading("the index")?;
+        Ok(index.entry_by_path(path.into()).map(|entry| (Oid(entry.id), entry.mode.bits())))
+    }
+
+    /// Puts `bytes` in the real index as the file.
+    pub fn stage_bytes(&self, path: &str, mode: u32, bytes: &[u8]) -> Result<()> {
+        let entry = format!("{mode:o},{},{path}", self.write_durably(Kind::Blob, bytes)?);
+        patiently(|| self.git(["update-index", "--cacheinfo", &entry]))
+    }
+}
+
+/// Runs it again while another git, such as an editor's `git status`, holds the index or moves HEAD.
+fn patiently(git: impl Fn() -> Git) -> Result<()> {
+    let mut round = 0;
+    loop {
+        match git().run() {
+            Err(Error::Failed { said, .. })
+                if round < 10 && (said.contains(".lock': File exists") || said.contains("cannot lock ref 'HEAD'")) =>
+            {
+                round += 1;
+                pause(round);
+            }
+            ran => return ran.map(drop),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Runs the user's `git`.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Error, Repo, Result};
+use crate::process::{Child, Ended, Output, Scope};
+use crate::{env, text};
+
+/// The variables that point git at a repository, or at a part of one. A hook inherits them.
+pub const LOCATION_VARS: [&str; 13] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// One run of `git`: in English, with stdin closed. By default it may finish even if we are killed.
+#[derive(Debug)]
+pub struct Git {
+    child: Child,
+    verb: Option<String>,
+}
+
+impl Repo {
+    /// `git` at the top of this worktree, with the real index.
+    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
+        let git = Git::in_folder(self.root(), args);
+        if env::var_os("GIT_DIR").is_none() {
+            return git;
+        }
+        git.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", self.root())
+    }
+}
+
+impl Git {
+    /// `git` in any folder, whatever repository the environment names.
+    pub fn in_folder(folder: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let child = Child::new("git").dir(folder).without_env(LOCATION_VARS).env("LANGUAGE", "C").scope(Scope::Shared);
+        Self { child, verb: None }.args(args)
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        let is_verb = |word: &&str| !word.starts_with('-') && !word.contains(['=', '/']);
+        let verb = self.verb.or_else(|| arg.as_ref().to_str().filter(is_verb).map(str::to_owned));
+        Self { child: self.child.arg(arg), verb }
+    }
+
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { child: self.child.env(name, value), ..self }
+    }
+
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { child: self.child.stdin(bytes), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { child: self.child.timeout(timeout), ..self }
+    }
+
+    pub fn scope(self, scope: Scope) -> Self {
+        Self { child: self.child.scope(scope), ..self }
+    }
+
+    /// However it ended.
+    pub fn output(self) -> Result<Output> {
+        Ok(self.child.capture()?)
+    }
+
+    /// Its stdout. Any exit but 0 is an error that quotes git.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.child.capture()?;
+        if output.ended.is_success() {
+            return Ok(output.stdout);
+        }
+        Err(Error::Failed { command: self.verb.unwrap_or_default(), said: said(&output) })
+    }
+
+    /// [`Git::bytes`] as text, without the last newline.
+    pub fn run(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
+    }
+
+    /// For a question that git answers by its exit code: its stdout, or `None` on any exit but 0.
+    pub fn ask(self) -> Result<Option<String>> {
+        match self.run() {
+            Err(Error::Failed { .. }) => Ok(None),
+            answered => answered.map(Some),
+        }
+    }
+}
+
+/// The end of what a failed git had to say, less progress meters and passwords.
+pub(super) fn said(output: &Output) -> String {
+    const NOISE: [&str; 7] =
+        ["Enumerating obj", "Counting obj", "Delta compression", "Compressing obj", "Writing obj", "Total ", "hint:"];
+    let stream = if output.stderr.trim_ascii().is_empty() { &output.stdout } else { &output.stderr };
+    let stream = String::from_utf8_lossy(stream);
+    let lines = stream.split(['\r', '\n']).map(str::trim);
+    let lines: Vec<_> =
+        lines.filter(|line| !line.is_empty() && !NOISE.iter().any(|noise| line.starts_with(noise))).collect();
+    let tidy = |line: &&str| {
+        let words: Vec<_> = line.split(' ').map(|word| without_secrets(word).unwrap_or(word.to_owned())).collect();
+        text::bounded(&words.join(" "), 300)
+    };
+    match (lines.as_slice(), output.ended) {
+        ([], Ended::Code(code)) => format!("exit code {code}"),
+        ([], _) => "it was stopped".to_owned(),
+        _ => lines[lines.len().saturating_sub(12)..].iter().map(tidy).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+/// A `scheme://` URL without its user, password, query and fragment; `None` for any other text.
+pub(super) fn without_secrets(url: &str) -> Option<String> {
+    let (scheme, rest) = url.split_once("://")?;
+    // A password typed into a URL may hold a bare `/`, `?` or `#`, so look past them for its `@`.
+    let authority = rest.split('/').next().unwrap_or_default();
+    let is_host = |part: &str| part.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_ok());
+    let searched = if authority.contains('@') || is_host(authority) { authority } else { rest };
+    let rest = &rest[searched.rfind('@').map_or(0, |at| at + 1)..];
+    Some(format!("{scheme}://{}", rest.split(['?', '#']).next().unwrap_or_default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_loses_its_secrets_and_nothing_else() {
+        for (url, shown) in [
+            ("https://me:pw@example.com/a/b.git?token=x#y", "https://example.com/a/b.git"),
+            ("https://me:p@w@example.com:8443/a", "https://example.com:8443/a"),
+            ("https://me:p/w?@example.com/a", "https://example.com/a"),
+            ("https://example.com/@scope/a", "https://example.com/@scope/a"),
+            ("file:///srv/a.git", "file:///srv/a.git"),
+        ] {
+            assert_eq!(without_secrets(url).unwrap(), shown);
+        }
+    }
+}

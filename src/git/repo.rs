@@ -1,0 +1,116 @@
+//! Opens a repository, and says where its parts are.
+
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+
+use super::{Error, Result};
+use crate::text;
+
+/// The extensions under which reading and writing as we do is still right.
+const EXTENSIONS: [&str; 7] =
+    ["noop", "noop-v1", "objectformat", "partialclone", "preciousobjects", "relativeworktrees", "worktreeconfig"];
+
+/// One worktree of a repository. It belongs to one thread; another thread opens its own with [`Repo::at`].
+#[derive(Clone, Debug)]
+pub struct Repo {
+    pub(super) gix: gix::Repository,
+    pub(super) is_reftable: bool,
+    root: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The repository that `git` would use in the current folder, with `GIT_DIR` and its like obeyed.
+    pub fn here() -> Result<Self> {
+        let here = std::env::current_dir().unwrap_or_else(|_| ".".into());
+        Self::new(&here, options().discover_with_environment_overrides(&here))
+    }
+
+    /// The repository that holds `folder`, whatever the environment says.
+    pub fn at(folder: &Path) -> Result<Self> {
+        let found = folder.canonicalize().ok().filter(|found| found.is_dir());
+        let found = found.ok_or_else(|| Error::NoRepository { path: folder.to_owned() })?;
+        Self::new(folder, options().clone_without_trust().discover(found))
+    }
+
+    fn new(path: &Path, opened: gix::Result<gix::Repository>) -> Result<Self> {
+        let path = || path.to_owned();
+        let gix = opened.map_err(|error| match error.is_not_found() {
+            true => Error::NoRepository { path: path() },
+            false => Error::Open { path: path(), source: error.into() },
+        })?;
+        let real =
+            |part: &Path| part.canonicalize().map_err(|error| Error::Open { path: path(), source: error.into() });
+        let root = real(gix.workdir().ok_or_else(|| Error::Bare { path: path() })?)?;
+        let git_dir = real(gix.git_dir())?;
+        let common_dir = if gix.common_dir() == gix.git_dir() { git_dir.clone() } else { real(gix.common_dir())? };
+        Ok(Self { is_reftable: check_extensions(&gix)?, gix, root, git_dir, common_dir })
+    }
+
+    /// The top of the worktree. Like the two folders below, it is absolute and has no symbolic link in it.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git folder that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The top of the clone's first worktree, or of this one if the clone is bare.
+    pub fn main_root(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.root)
+    }
+
+    /// Where a lock or a marker of ours goes. All worktrees share it.
+    pub fn sidecar(&self, name: &str) -> PathBuf {
+        self.common_dir.join("shadow").join(name)
+    }
+
+    /// The last value of a git config key, as it was when the repository was opened.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_str_lossy().into_owned())
+    }
+
+    /// Every value of a git config key.
+    pub fn config_all(&self, key: &str) -> Vec<String> {
+        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        values.iter().map(|value| value.to_str_lossy().into_owned()).collect()
+    }
+}
+
+/// gix would otherwise write to another user's repository, and call a safe line-ending change an error.
+fn options() -> gix::open::Options {
+    gix::open::Options::default().bail_if_untrusted(true).config_overrides([
+        "core.safecrlf=false",
+        "core.useReplaceRefs=false",
+        "index.skipHash=true",
+    ])
+}
+
+/// Refuses what git would, since gix does not. Says whether the refs are in a reftable.
+fn check_extensions(gix: &gix::Repository) -> Result<bool> {
+    let config = gix.config_snapshot();
+    let is_binding = config.integer("core.repositoryFormatVersion").is_some_and(|version| version > 0);
+    let mut is_reftable = false;
+    for section in config.plumbing().sections_by_name("extensions").into_iter().flatten() {
+        for name in section.value_names() {
+            let name = name.to_string().to_lowercase();
+            let value = section.value(&name).unwrap_or_default();
+            match (name.as_str(), value.as_bytes()) {
+                ("refstorage", b"reftable") => is_reftable = true,
+                ("refstorage", b"files") => {}
+                (known, _) if EXTENSIONS.contains(&known) || !is_binding => {}
+                _ => return Err(Error::Extension { name: text::bounded(&name, 60) }),
+            }
+        }
+    }
+    Ok(is_reftable)
+}
