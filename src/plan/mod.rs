@@ -1,1 +1,232 @@
-//! plan
+//! PLAN.md: read it, judge it, edit it, merge it. Everything here is pure, and takes linear time.
+//!
+//! A [`Plan`] borrows from its text and never rewrites it, so an edit replaces its own bytes only.
+
+mod brief;
+mod decode;
+pub mod edit;
+mod finding;
+mod glob;
+mod grammar;
+mod health;
+mod markdown;
+mod needs;
+mod parse;
+mod progress;
+mod proof;
+mod row;
+mod words;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+pub use brief::{Brief, Mode};
+pub use decode::{Error as DecodeError, MAX_BYTES, decode};
+pub use finding::{Code, Finding, Severity};
+pub use glob::Glob;
+use grammar::Section;
+pub use health::Health;
+pub use progress::Entry;
+use progress::Meaning;
+pub use proof::Proof;
+pub use row::{Row, State};
+
+use crate::id::RowId;
+
+/// A first plan that lints clean, with one ready row. See [`starter`].
+pub const STARTER: &str = "\
+# Plan
+
+## Brief
+- Project: my-project
+- Mode: ship
+
+## Tasks
+### M1 - the plan holds real work
+- [pending] this plan lists the first real tasks ~aa11 | proof: read PLAN.md -> every task has a proof that can fail
+
+## Deferred
+
+## Contradictions
+
+## Progress
+";
+
+/// [`STARTER`] for a project whose folder has this name.
+pub fn starter(name: &str) -> String {
+    STARTER.replacen("my-project", &slug(name).unwrap_or_else(|| "my-project".to_owned()), 1)
+}
+
+/// Lowercase words joined by `-`, short enough for a file's name; `None` if there are no words.
+pub fn slug(text: &str) -> Option<String> {
+    let lower = text.to_lowercase();
+    let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let slug: String = words.join("-").chars().take(56).collect();
+    (!slug.is_empty()).then(|| slug.trim_end_matches('-').to_owned())
+}
+
+#[derive(Debug, Default)]
+pub struct Plan<'a> {
+    text: &'a str,
+    brief: Brief<'a>,
+    parts: Vec<Part>,
+    milestones: Vec<Milestone<'a>>,
+    rows: Vec<Row<'a>>,
+    by_id: HashMap<RowId, usize>,
+    /// Each row that repeats an id, and the first row that has it.
+    duplicates: Vec<(usize, usize)>,
+    rejected: Vec<Rejected>,
+    deferred: Vec<Item<'a>>,
+    contradictions: Vec<Item<'a>>,
+    progress: Vec<Entry<'a>>,
+    /// Places in `progress`, sorted by row.
+    receipts: Vec<(RowId, usize)>,
+    conflict_markers: Vec<usize>,
+    unclosed: Option<usize>,
+}
+
+/// From a `#` or `##` heading to the end of the last line under it that is not blank.
+#[derive(Debug)]
+struct Part {
+    section: Option<Section>,
+    span: Range<usize>,
+}
+
+#[derive(Debug)]
+struct Rejected {
+    line: usize,
+    why: row::Rejection,
+    milestone: Option<usize>,
+}
+
+/// A `###` heading under Tasks.
+#[derive(Debug)]
+pub struct Milestone<'a> {
+    pub line: usize,
+    title: &'a str,
+    tools: Option<&'a str>,
+    rows: Range<usize>,
+    /// How many of its rows are not completed.
+    open: usize,
+    span: Range<usize>,
+}
+
+impl<'a> Milestone<'a> {
+    /// Without the `###`: `M1 - search works offline`.
+    pub fn heading(&self) -> Cow<'a, str> {
+        words::spaced(self.title)
+    }
+
+    /// The heading without its label: `search works offline`.
+    pub fn outcome(&self) -> Cow<'a, str> {
+        words::spaced(self.split_label().map_or(self.title, |(_, outcome)| outcome))
+    }
+
+    /// The `M1` of `M1 - search works offline`.
+    fn split_label(&self) -> Option<(&'a str, &'a str)> {
+        let is_dash = |c| matches!(c, '-' | '–' | '—' | ':');
+        let (word, rest) = words::first(self.title);
+        let label = word.trim_end_matches(':');
+        let (dash, after_dash) = words::first(rest);
+        let outcome = if label == word { dash.chars().all(is_dash).then_some(after_dash)? } else { rest };
+        (label.contains(|c: char| c.is_ascii_digit()) && !outcome.is_empty()).then_some((label, outcome))
+    }
+
+    /// What follows `- tools:`.
+    pub fn tools(&self) -> Option<Cow<'a, str>> {
+        self.tools.filter(|tools| !tools.is_empty()).map(words::spaced)
+    }
+}
+
+/// An item under Deferred or Contradictions.
+#[derive(Debug)]
+pub struct Item<'a> {
+    pub line: usize,
+    /// From after the bullet to the end of its last line.
+    text: &'a str,
+    span: Range<usize>,
+}
+
+impl<'a> Item<'a> {
+    /// On one line.
+    pub fn text(&self) -> Cow<'a, str> {
+        words::spaced(self.text)
+    }
+
+    fn is_open(&self) -> bool {
+        let first = self.text.split(|c: char| !c.is_alphabetic()).next();
+        first != Some("RESOLVED") && !self.text.trim_end_matches('.').eq_ignore_ascii_case("none")
+    }
+
+    /// The row whose id starts the item.
+    fn row(&self) -> Option<RowId> {
+        words::id(words::first(self.text).0)
+    }
+
+    fn wake(&self) -> Option<&'a str> {
+        words::last_field(self.text, "wake").filter(|wake| !wake.is_empty())
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn brief(&self) -> &Brief<'a> {
+        &self.brief
+    }
+
+    /// In plan order, wherever they stand.
+    pub fn rows(&self) -> &[Row<'a>] {
+        &self.rows
+    }
+
+    pub fn row(&self, id: RowId) -> Option<&Row<'a>> {
+        self.rows.get(*self.by_id.get(&id)?)
+    }
+
+    pub fn milestones(&self) -> &[Milestone<'a>] {
+        &self.milestones
+    }
+
+    pub fn milestone_of(&self, row: &Row<'_>) -> Option<&Milestone<'a>> {
+        self.milestones.get(row.milestone? as usize)
+    }
+
+    pub fn rows_of(&self, milestone: &Milestone<'_>) -> &[Row<'a>] {
+        self.rows.get(milestone.rows.clone()).unwrap_or_default()
+    }
+
+    pub fn dod_of(&self, milestone: &Milestone<'_>) -> Option<&Row<'a>> {
+        self.rows_of(milestone).iter().find(|row| row.is_dod)
+    }
+
+    /// A row's well-formed receipts, in plan order.
+    pub fn receipts(&self, id: RowId) -> impl Iterator<Item = &Entry<'a>> {
+        let first = self.receipts.partition_point(|(row, _)| *row < id);
+        self.receipts[first..].iter().take_while(move |(row, _)| *row == id).map(|(_, at)| &self.progress[*at])
+    }
+
+    /// The open ones: an item that starts with `RESOLVED` is history.
+    pub fn contradictions(&self) -> &[Item<'a>] {
+        &self.contradictions
+    }
+
+    /// What the newest LESSON says, without its keyword.
+    pub fn newest_lesson(&self) -> Option<Cow<'a, str>> {
+        self.newest(|meaning| meaning == Meaning::Lesson)
+    }
+
+    /// What the newest DECISION says, without its keyword.
+    pub fn newest_decision(&self) -> Option<Cow<'a, str>> {
+        self.newest(|meaning| matches!(meaning, Meaning::Decision(_)))
+    }
+
+    fn newest(&self, is_wanted: impl Fn(Meaning) -> bool) -> Option<Cow<'a, str>> {
+        let wanted = self.progress.iter().filter(|entry| is_wanted(entry.meaning));
+        wanted.max_by_key(|entry| entry.stamp).map(|entry| words::spaced(entry.text))
+    }
+
+    /// The last section of this name.
+    fn part(&self, section: Section) -> Option<&Part> {
+        self.parts.iter().rfind(|part| part.section == Some(section))
+    }
+}

@@ -1,0 +1,47 @@
+//! From a file's bytes to text.
+
+use snafu::{Snafu, ensure};
+
+use crate::error::{Advice, Advise, Exit};
+
+/// The largest plan that is read.
+pub const MAX_BYTES: u64 = 16 << 20;
+
+/// Each message goes on from the file's name: `PLAN.md: <message>`.
+#[derive(Debug, Snafu)]
+pub enum Error {
+    #[snafu(display("the file is larger than 16 MiB"))]
+    TooLarge,
+    #[snafu(display("the file is saved as {encoding}, not UTF-8 (line 1)"))]
+    Wide { encoding: &'static str },
+    #[snafu(display("line {line} is not valid UTF-8"))]
+    NotUtf8 { line: usize },
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        let convert = |from| format!("save it as UTF-8 in your editor, or convert it with `iconv -f {from} -t UTF-8`");
+        match self {
+            Self::TooLarge => Exit::Usage.advise("too-large", "split the file into several plans"),
+            Self::Wide { encoding } => Exit::Usage.advise("encoding", convert(*encoding)),
+            Self::NotUtf8 { .. } => Exit::Usage.advise("encoding", convert("WINDOWS-1252")),
+        }
+    }
+}
+
+/// The same bytes as text, a BOM included.
+pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
+    ensure!(bytes.len() as u64 <= MAX_BYTES, TooLargeSnafu);
+    match bytes[..] {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return WideSnafu { encoding: "UTF-32" }.fail(),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return WideSnafu { encoding: "UTF-16" }.fail(),
+        // Without a BOM, these are valid UTF-8 in which no row would be found.
+        [1..=255, 0, ..] => return WideSnafu { encoding: "UTF-16LE" }.fail(),
+        [0, 1..=255, ..] => return WideSnafu { encoding: "UTF-16BE" }.fail(),
+        _ => {}
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        Error::NotUtf8 { line: memchr::memchr_iter(b'\n', valid).count() + 1 }
+    })
+}

@@ -1,0 +1,99 @@
+//! A set of changes to one plan's bytes, checked as a whole.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use snafu::ensure;
+
+use super::{Result, TooLargeSnafu, UnreadableSnafu, WouldBreakSnafu};
+use crate::plan::grammar::Section;
+use crate::plan::{Code, Health, MAX_BYTES, Plan, Row, State, markdown, words};
+use crate::time::Stamp;
+
+pub struct Draft<'p, 'a> {
+    plan: &'p Plan<'a>,
+    now: Stamp,
+    before: Health,
+    ending: &'static str,
+    /// No two overlap. Insertions at one place keep their order.
+    changes: Vec<(Range<usize>, String)>,
+    is_last_line_ended: bool,
+}
+
+impl<'p, 'a> Draft<'p, 'a> {
+    /// For an edit that the clock has no bearing on.
+    pub fn new(plan: &'p Plan<'a>) -> Result<Self> {
+        Self::at(plan, Stamp::from_unix(0))
+    }
+
+    pub fn at(plan: &'p Plan<'a>, now: Stamp) -> Result<Self> {
+        let before = plan.health(now);
+        if let Some(finding) = before.stops_all() {
+            return UnreadableSnafu { finding: finding.clone() }.fail();
+        }
+        let ending = markdown::line_ending(plan.text);
+        let is_last_line_ended =
+            markdown::split_bom(plan.text).1.is_empty() || plan.text.ends_with(&ending[ending.len() - 1..]);
+        Ok(Self { plan, now, before, ending, changes: Vec::new(), is_last_line_ended })
+    }
+
+    /// Replaces `part`, a slice of the plan's text.
+    pub fn replace(&mut self, part: &str, with: &str) {
+        self.changes.push((words::span(self.plan.text, part), with.to_owned()));
+    }
+
+    /// Replaces whole lines with `lines`, which end in `\n`.
+    pub fn replace_lines(&mut self, span: Range<usize>, lines: &str) {
+        self.is_last_line_ended |= span.end == self.plan.text.len() && !span.is_empty();
+        let start = if span.start == self.plan.text.len() && !self.is_last_line_ended { self.ending } else { "" };
+        self.is_last_line_ended |= !start.is_empty();
+        self.changes.push((span, start.to_owned() + &lines.replace('\n', self.ending)));
+    }
+
+    pub fn insert_lines(&mut self, at: usize, lines: &str) {
+        self.replace_lines(at..at, lines);
+    }
+
+    pub fn set_state(&mut self, row: &Row<'a>, state: State) {
+        if row.state != state {
+            self.replace(row.mark, state.as_str());
+        }
+    }
+
+    /// Adds lines at the end of a section, making the section in its proper place if there is none.
+    pub fn append(&mut self, section: Section, lines: &str) {
+        let plan = self.plan;
+        if let Some(part) = plan.part(section) {
+            return self.insert_lines(part.span.end, lines);
+        }
+        let name = section.name();
+        match plan.parts.iter().find(|part| part.section > Some(section)) {
+            Some(later) => self.insert_lines(later.span.start, &format!("## {name}\n{lines}\n")),
+            None => {
+                let last = markdown::Lines::new(plan.text).last();
+                let gap = if last.is_none_or(|line| line.body.is_empty()) { "" } else { "\n" };
+                self.insert_lines(plan.text.len(), &format!("{gap}## {name}\n{lines}"));
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Result<String> {
+        self.changes.sort_by_key(|(span, _)| (span.start, span.end));
+        let (mut text, mut done) = (String::with_capacity(self.plan.text.len() + 256), 0);
+        for (span, with) in &self.changes {
+            text.extend([self.plan.text.get(done..span.start).unwrap_or_default(), with]);
+            done = span.end.max(done);
+        }
+        text.push_str(&self.plan.text[done..]);
+        ensure!(text.len() as u64 <= MAX_BYTES, TooLargeSnafu);
+
+        let mut allowed: HashMap<Code, usize> = HashMap::new();
+        self.before.findings.iter().for_each(|finding| *allowed.entry(finding.code).or_default() += 1);
+        for finding in Plan::parse(&text).health(self.now).findings {
+            let left = allowed.entry(finding.code).or_default();
+            ensure!(*left > 0, WouldBreakSnafu { finding });
+            *left -= 1;
+        }
+        Ok(text)
+    }
+}

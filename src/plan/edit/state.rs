@@ -1,0 +1,55 @@
+//! Edits that change a row's state.
+
+use snafu::ensure;
+
+use super::draft::Draft;
+use super::{Result, WrongStateSnafu, find, one_line, without_fields};
+use crate::id::RowId;
+use crate::plan::grammar::Section;
+use crate::plan::{Plan, State, words};
+use crate::text;
+use crate::time::Stamp;
+
+/// Flips the row and appends `- <stamp> <id> PROOF <receipt>`, where `receipt` is `<check> -> <result>`.
+/// Doing it again changes nothing.
+pub fn complete(text: &str, id: RowId, stamp: Stamp, receipt: &str) -> Result<String> {
+    let plan = Plan::parse(text);
+    let mut draft = Draft::new(&plan)?;
+    let row = find(&plan, id)?;
+    let receipt = text::clean(receipt);
+    let receipt = words::trim(&receipt);
+    draft.set_state(row, State::Completed);
+    if !plan.receipts(id).any(|old| row.is_completed() || (old.stamp, old.text) == (stamp, receipt)) {
+        draft.append(Section::Progress, &format!("- {stamp} {id} PROOF {receipt}\n"));
+    }
+    draft.finish()
+}
+
+/// Blocks the row and adds `- <id> <why> | wake: <wake>` under Deferred. Doing it again changes nothing.
+pub fn block(text: &str, id: RowId, why: Option<&str>, wake: &str) -> Result<String> {
+    let plan = Plan::parse(text);
+    let mut draft = Draft::new(&plan)?;
+    let row = find(&plan, id)?;
+    ensure!(!row.is_completed(), WrongStateSnafu { id, state: row.state, wanted: "open" });
+    let why = why.and_then(|why| one_line(why, "note").ok()).unwrap_or_else(|| "is blocked".to_owned());
+    // The last `| wake:` of an item counts, so no bar may follow ours.
+    let item = format!("{id} {} | wake: {}", without_fields(&why), one_line(wake, "wake")?.replace('|', "/"));
+    draft.set_state(row, State::Blocked);
+    if !plan.deferred.iter().any(|old| old.text == item) {
+        draft.append(Section::Deferred, &format!("- {item}\n"));
+    }
+    draft.finish()
+}
+
+/// Makes a blocked row pending, and removes the Deferred items that start with its id.
+pub fn unblock(text: &str, id: RowId) -> Result<String> {
+    let plan = Plan::parse(text);
+    let mut draft = Draft::new(&plan)?;
+    let row = find(&plan, id)?;
+    ensure!(row.state == State::Blocked, WrongStateSnafu { id, state: row.state, wanted: "blocked" });
+    draft.set_state(row, State::Pending);
+    for item in plan.deferred.iter().filter(|item| item.row() == Some(id)) {
+        draft.replace_lines(item.span.clone(), "");
+    }
+    draft.finish()
+}

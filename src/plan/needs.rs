@@ -1,0 +1,92 @@
+//! How rows wait for each other. Nothing here recurses, so a chain may be any length.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Item, Plan, Row, State, words};
+use crate::id::RowId;
+
+impl<'a> Plan<'a> {
+    /// The needs that are not completed, then, for a DoD row, its open siblings.
+    pub fn waits_for(&self, row: &Row<'_>) -> Vec<RowId> {
+        let siblings = self.siblings_of_dod(row).filter(|sibling| !sibling.is_completed()).map(|sibling| sibling.id);
+        let mut seen = HashSet::new();
+        row.needs().filter(|id| !self.is_met(*id)).chain(siblings).filter(|id| seen.insert(*id)).collect()
+    }
+
+    /// Pending or in progress, not a gate, and waiting for nothing. [`super::Health::stops`] may still refuse it.
+    pub fn is_ready(&self, row: &Row<'_>) -> bool {
+        matches!(row.state, State::Pending | State::InProgress)
+            && !row.is_gate()
+            && row.needs().all(|id| self.is_met(id))
+            && !(row.is_dod && self.milestone_of(row).is_some_and(|milestone| milestone.open > 1))
+            && (self.duplicates.is_empty() || self.row(row.id).is_some_and(|chosen| chosen.line == row.line))
+    }
+
+    /// An open contradiction that names the row or anything that it depends on, and the id so named.
+    pub fn contradiction_for(&self, row: &Row<'_>) -> Option<(RowId, &Item<'a>)> {
+        let items = self.contradictions.iter().rev();
+        let named: HashMap<_, _> = items.flat_map(|item| words::ids(item.text).map(move |id| (id, item))).collect();
+        let (mut queue, mut seen, mut milestones) = (vec![row.id], HashSet::from([row.id]), HashSet::new());
+        while let Some(id) = queue.pop().filter(|_| !named.is_empty()) {
+            if let Some(item) = named.get(&id) {
+                return Some((id, item));
+            }
+            let Some(row) = self.row(id) else { continue };
+            queue.extend(row.needs().filter(|id| seen.insert(*id)));
+            if row.is_dod && milestones.insert(row.milestone) {
+                queue.extend(self.siblings_of_dod(row).map(|sibling| sibling.id).filter(|id| seen.insert(*id)));
+            }
+        }
+        None
+    }
+
+    fn is_met(&self, need: RowId) -> bool {
+        self.row(need).is_some_and(Row::is_completed)
+    }
+
+    fn siblings_of_dod(&self, row: &Row<'_>) -> impl Iterator<Item = &Row<'a>> {
+        let milestone = self.milestone_of(row).filter(|_| row.is_dod);
+        let line = row.line;
+        milestone.into_iter().flat_map(|milestone| self.rows_of(milestone)).filter(move |sibling| sibling.line != line)
+    }
+
+    /// Each largest set of rows that all need each other, as sorted places in `rows` (Tarjan's method).
+    pub(super) fn cycles(&self) -> Vec<Vec<usize>> {
+        const UNSEEN: usize = usize::MAX;
+        const SETTLED: usize = usize::MAX - 1;
+        let needs_of = |at: usize| self.rows[at].needs().filter_map(|id| self.by_id.get(&id).copied());
+        // A row's place on `open` while it is there.
+        let mut place = vec![UNSEEN; self.rows.len()];
+        let (mut open, mut path, mut cycles) = (Vec::new(), Vec::new(), Vec::new());
+        for root in 0..self.rows.len() {
+            let mut next = Some(root).filter(|root| place[*root] == UNSEEN);
+            loop {
+                if let Some(at) = next.take() {
+                    place[at] = open.len();
+                    path.push((at, open.len(), needs_of(at)));
+                    open.push(at);
+                }
+                let Some((at, lowest, needs)) = path.last_mut() else { break };
+                match needs.next() {
+                    Some(need) if place[need] == UNSEEN => next = Some(need),
+                    Some(need) => *lowest = place[need].min(*lowest),
+                    None => {
+                        let (at, lowest) = (*at, *lowest);
+                        path.pop();
+                        if lowest == place[at] {
+                            let mut members = open.split_off(lowest);
+                            members.iter().for_each(|member| place[*member] = SETTLED);
+                            if members.len() > 1 || needs_of(at).any(|need| need == at) {
+                                members.sort_unstable();
+                                cycles.push(members);
+                            }
+                        } else if let Some((_, above, _)) = path.last_mut() {
+                            *above = lowest.min(*above);
+                        }
+                    }
+                }
+            }
+        }
+        cycles
+    }
+}

@@ -1,0 +1,131 @@
+//! A row's `proof` field.
+
+use std::borrow::Cow;
+
+use super::words;
+
+/// What closes a row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// A program and its arguments, never empty, to be run without a shell.
+    Cmd(Vec<String>),
+    /// Somebody looks, and says what they saw.
+    Read,
+    /// Only this person closes it.
+    Gate { person: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Cmd,
+    Read,
+    Gate,
+}
+
+impl Class {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Cmd => "cmd",
+            Self::Read => "read",
+            Self::Gate => "gate",
+        }
+    }
+
+    /// The class that a proof starts with, and the rest of the proof.
+    pub fn split(proof: &str) -> Option<(Self, &str)> {
+        [Self::Cmd, Self::Read, Self::Gate].into_iter().find_map(|class| {
+            let rest = words::after(proof, class.name())?;
+            rest.chars().next().is_none_or(words::is_space).then(|| (class, words::trim_start(rest)))
+        })
+    }
+}
+
+/// Why a proof cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Missing,
+    Class,
+    Empty,
+    Unbalanced,
+    Operator(char),
+}
+
+/// Follows a POSIX shell's quoting through a command, a byte at a time.
+#[derive(Default)]
+pub struct Quoting {
+    quote: Option<u8>,
+    escaped: bool,
+}
+
+impl Quoting {
+    /// Takes the next byte, and says whether a shell would see it unquoted.
+    pub fn is_bare(&mut self, byte: u8) -> bool {
+        match (self.quote, byte) {
+            _ if self.escaped => self.escaped = false,
+            (None | Some(b'"'), b'\\') => self.escaped = true,
+            (None, b'"' | b'\'') => self.quote = Some(byte),
+            (None, _) => return true,
+            (Some(quote), _) if quote == byte => self.quote = None,
+            (Some(_), _) => {}
+        }
+        false
+    }
+}
+
+pub fn flaw(proof: &str) -> Option<Flaw> {
+    let command = match Class::split(proof) {
+        None => return Some(if proof.is_empty() { Flaw::Missing } else { Flaw::Class }),
+        Some((Class::Cmd, command)) => command,
+        Some(_) => return None,
+    };
+    if matches!(words::first(command).0, "" | "''" | "\"\"") || command.starts_with('#') {
+        return Some(Flaw::Empty);
+    }
+    let mut quoting = Quoting::default();
+    let mut operator = None;
+    for byte in command.bytes() {
+        if quoting.is_bare(byte) && matches!(byte, b'(' | b')' | b';' | b'<' | b'>' | b'|' | b'&') {
+            operator = operator.or(Some(Flaw::Operator(byte.into())));
+        }
+    }
+    quoting.quote.map(|_| Flaw::Unbalanced).or(operator)
+}
+
+/// The proof in its one spelling: a lowercase class, and single spaces but inside a command's quotes.
+pub fn normal(proof: &str) -> Cow<'_, str> {
+    let Some((class, rest)) = Class::split(proof) else { return words::spaced(proof) };
+    let mut normal = String::with_capacity(proof.len());
+    normal.push_str(class.name());
+    let (mut quoting, mut gap) = (Quoting::default(), true);
+    for c in rest.chars() {
+        let is_bare = class != Class::Cmd || quoting.is_bare(u8::try_from(c).unwrap_or(u8::MAX));
+        if is_bare && words::is_space(c) {
+            gap = true;
+        } else {
+            normal.extend(std::mem::take(&mut gap).then_some(' ').into_iter().chain([c]));
+        }
+    }
+    Cow::Owned(normal)
+}
+
+pub fn parse(proof: &str) -> Option<Proof> {
+    if flaw(proof).is_some() {
+        return None;
+    }
+    let normal = normal(proof);
+    match Class::split(&normal)? {
+        (Class::Cmd, command) => shell_words::split(command).ok().filter(|argv| !argv.is_empty()).map(Proof::Cmd),
+        (Class::Read, _) => Some(Proof::Read),
+        (Class::Gate, rest) => {
+            Some(Proof::Gate { person: words::first(rest).0.trim_end_matches([':', ',', ';']).to_owned() })
+        }
+    }
+}
+
+/// The part before the first ` -> `, and the part after it.
+pub fn split_arrow(text: &str) -> Option<(&str, &str)> {
+    text.match_indices('>').find_map(|(at, _)| {
+        let before = text[..at].strip_suffix('-')?.strip_suffix(words::is_space)?;
+        Some((words::trim_end(before), words::trim_start(text[at + 1..].strip_prefix(words::is_space)?)))
+    })
+}
