@@ -1,1 +1,198 @@
-//! board
+//! The board: one journal of records for each row, kept in refs.
+//!
+//! [`Board`] reads, and writes nothing. [`Writer`] puts one request to whoever decides: this clone's
+//! lock, or the remote.
+
+mod attempt;
+mod error;
+mod exchange;
+mod journal;
+mod lanes;
+mod local;
+mod place;
+mod remote;
+mod replay;
+mod sync;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+
+use crate::claim::{self, Body, Slot, State};
+use crate::config::{self, RemotePrefix, Settings};
+use crate::git::{self, Oid, Remote, RemoteChoice, Repo};
+use crate::id::{CloneId, PlanKey, Priority, RowId};
+use crate::yaml;
+pub use error::Error;
+pub use journal::Journal;
+pub use place::Place;
+use place::{BOARD, LOST, REMOTES};
+pub use sync::{Mishap, Synced};
+pub use writer::{Mode, Writer};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Marks, beside the refs, that some journal may hold an offline record, or one decided with no remote.
+const OFFLINE_MARKER: &str = "has-offline";
+const LOCAL_MARKER: &str = "has-local";
+
+/// The board of every plan in a clone.
+#[derive(Debug)]
+pub struct Board<'a> {
+    repo: &'a Repo,
+    choice: RemoteChoice,
+    /// Where the remote's journals were last seen.
+    tracking: Option<String>,
+}
+
+impl<'a> Board<'a> {
+    pub fn of(repo: &'a Repo) -> Self {
+        let choice = repo.board_remote();
+        let tracking = choice.remote().map(|remote| format!("{REMOTES}/{}", remote.as_str()));
+        Self { repo, choice, tracking }
+    }
+
+    /// The remote that decides.
+    pub fn remote(&self) -> Option<&Remote> {
+        self.choice.remote()
+    }
+
+    /// Fails when git config does not make clear who decides.
+    pub fn check_choice(&self) -> Result<()> {
+        match &self.choice {
+            RemoteChoice::Local | RemoteChoice::Remote(_) => Ok(()),
+            RemoteChoice::Missing(name) => Err(Error::MissingRemote { name: crate::text::bounded(name, 100) }),
+            RemoteChoice::Unclear(remotes) => Err(Error::UnclearRemote { remotes: remotes.clone() }),
+        }
+    }
+
+    fn is_local(&self) -> bool {
+        self.choice == RemoteChoice::Local
+    }
+
+    /// Where the remote keeps the board. Its default branch has the first say, so that all branches agree.
+    pub fn prefix(&self, settings: &Settings) -> RemotePrefix {
+        let published = || {
+            let remote = self.remote()?.as_str();
+            let tip = |branch| self.repo.resolve(&format!("refs/remotes/{remote}/{branch}")).ok().flatten();
+            let commit = ["HEAD", "main", "master"].into_iter().find_map(tip)?;
+            Settings::remote_prefix_in(&self.repo.file_at(commit, config::FILE_NAME, yaml::MAX_BYTES as u64).ok()??)
+        };
+        published().or_else(|| settings.remote_prefix().cloned()).unwrap_or_default()
+    }
+
+    /// The fetch refspec that brings the remote's board.
+    pub fn refspec(&self, prefix: &RemotePrefix) -> Option<String> {
+        Some(format!("+{prefix}/*:{}/*", self.tracking.as_ref()?))
+    }
+
+    /// Names this clone's clock. A copy of the clone, or another machine with the same path, differs.
+    pub fn clone_id(&self) -> CloneId {
+        let folder = self.repo.common_dir();
+        let found = folder.metadata().map(|found| format!("{} {:?}", found.ino(), found.created().ok()));
+        CloneId::of(&[folder.as_os_str().as_encoded_bytes(), found.unwrap_or_default().as_bytes()])
+    }
+
+    /// Whether a write may be waiting for the remote. It costs two `stat` calls.
+    pub fn may_have_unconfirmed(&self) -> bool {
+        self.has_marker(OFFLINE_MARKER) || (!self.is_local() && self.has_marker(LOCAL_MARKER))
+    }
+
+    fn has_marker(&self, name: &str) -> bool {
+        self.repo.sidecar(name).exists()
+    }
+
+    pub fn journal(&self, place: Place) -> Result<Journal> {
+        let seen = self.seen(place)?;
+        Ok(Journal::read(self, place, self.repo.read_ref(&place.under(BOARD))?, seen))
+    }
+
+    /// What the remote was last seen to hold.
+    fn seen(&self, place: Place) -> git::Result<Option<Oid>> {
+        self.tracking.as_ref().map_or(Ok(None), |tracking| self.repo.read_ref(&place.under(tracking)))
+    }
+
+    /// The journals that these rows have. The cost does not grow with the rest of the board.
+    pub fn rows(&self, key: PlanKey, rows: &[RowId]) -> Result<BTreeMap<RowId, Journal>> {
+        let names: Vec<_> = rows.iter().map(RowId::bare).collect();
+        let tips = self.tips(Some(key), |folder| self.repo.find_refs(folder, &names))?;
+        Ok(self.read_all(tips).filter_map(|journal| Some((journal.place.row()?, journal))).collect())
+    }
+
+    /// Every journal, of one plan or of all.
+    pub fn journals(&self, key: Option<PlanKey>) -> Result<Vec<Journal>> {
+        Ok(self.read_all(self.list(key)?).collect())
+    }
+
+    /// The journals that `is_wanted`, and any other that may be held, unknown or unconfirmed.
+    pub fn live(&self, key: Option<PlanKey>, is_wanted: impl Fn(Place) -> bool) -> Result<Vec<Journal>> {
+        let mut tips = self.list(key)?;
+        let is_settled = !self.may_have_unconfirmed();
+        tips.retain(|&place, tips| match (tips.own.or(tips.seen), tips.seen.or(tips.own)) {
+            (Some(own), Some(seen)) if own == seen && (is_settled || tips.seen.is_some()) && !is_wanted(place) => {
+                !self.repo.read_entry(own, claim::MAX_BYTES).message.is_ok_and(|message| claim::is_over(&message))
+            }
+            _ => true,
+        });
+        Ok(self.read_all(tips).collect())
+    }
+
+    /// The rows that have a journal.
+    pub fn row_ids(&self, key: PlanKey) -> Result<Vec<RowId>> {
+        Ok(self.list(Some(key))?.keys().filter_map(Place::row).collect())
+    }
+
+    /// The board's priority for a plan, which overrides its Brief.
+    pub fn priority(&self, key: PlanKey) -> Result<Option<Priority>> {
+        Ok(match self.journal(Place { key, slot: Slot::Priority })?.state {
+            State::At(claim::Record { body: Body::Priority(priority), .. }) => Some(priority),
+            _ => None,
+        })
+    }
+
+    /// The last records of the journals that lost to the remote's, in no order.
+    pub fn lost(&self, key: PlanKey) -> Result<Vec<claim::Record>> {
+        let tips = self.repo.list_refs(&format!("{LOST}/{key}"))?;
+        let message = |tip| self.repo.read_entry(tip, claim::MAX_BYTES).message.ok();
+        Ok(tips.into_values().filter_map(|tip| claim::Record::decode(&message(tip)?).ok()).collect())
+    }
+
+    fn list(&self, key: Option<PlanKey>) -> Result<BTreeMap<Place, Tips>> {
+        self.tips(key, |folder| self.repo.list_refs(folder))
+    }
+
+    /// Pairs our refs with the tracking refs. A name that is not a journal's is another tool's.
+    fn tips(
+        &self,
+        key: Option<PlanKey>,
+        read: impl Fn(&str) -> git::Result<BTreeMap<String, Oid>>,
+    ) -> Result<BTreeMap<Place, Tips>> {
+        let places = |top: &str| {
+            let found = read(&key.map_or_else(|| top.to_owned(), |key| format!("{top}/{key}")))?;
+            let place = move |name: &str| match key {
+                Some(key) => Some(Place { key, slot: name.parse().ok()? }),
+                None => name.parse().ok(),
+            };
+            Ok::<_, Error>(found.into_iter().filter_map(move |(name, id)| Some((place(&name)?, id))))
+        };
+        let mut tips: BTreeMap<Place, Tips> = BTreeMap::new();
+        for (place, id) in self.tracking.as_deref().map(places).transpose()?.into_iter().flatten() {
+            tips.entry(place).or_default().seen = Some(id);
+        }
+        for (place, id) in places(BOARD)? {
+            tips.entry(place).or_default().own = Some(id);
+        }
+        Ok(tips)
+    }
+
+    fn read_all(&self, tips: BTreeMap<Place, Tips>) -> impl Iterator<Item = Journal> {
+        tips.into_iter().map(|(place, tips)| Journal::read(self, place, tips.own, tips.seen))
+    }
+}
+
+/// What our ref and the tracking ref of one journal hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Tips {
+    own: Option<Oid>,
+    seen: Option<Oid>,
+}

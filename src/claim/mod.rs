@@ -1,1 +1,261 @@
-//! claim
+//! What the board records, and which event may follow which. Nothing here reads a file or a clock.
+
+mod machine;
+mod refusal;
+mod wire;
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::Oid;
+use crate::id::{CloneId, Nonce, PlanPath, Priority, ProofHash, RowId, Seat};
+use crate::plan::Glob;
+use crate::time::{Span, Stamp};
+pub use machine::{Reopen, Request, Take, decide};
+pub use refusal::Refusal;
+pub use wire::{MAX_BYTES, MAX_NOTE, Unreadable, is_over};
+
+/// Allowed for the difference between two computers' clocks.
+pub const GRACE: Span = Span::seconds(300);
+
+/// One journal of a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    Lanes,
+    Priority,
+    Row(RowId),
+}
+
+impl Slot {
+    /// The last part of its ref's name.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Lanes => "lanes",
+            Self::Priority => "priority",
+            Self::Row(row) => row.bare(),
+        }
+    }
+}
+
+impl FromStr for Slot {
+    type Err = ();
+    fn from_str(name: &str) -> Result<Self, ()> {
+        let slots = [Some(Self::Lanes), Some(Self::Priority), RowId::from_bare(name.as_bytes()).map(Self::Row)];
+        slots.into_iter().flatten().find(|slot| slot.name() == name).ok_or(())
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Row(row) => row.fmt(f),
+            other => f.write_str(other.name()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Event {
+    Throw,
+    Adopt,
+    Renew,
+    Return,
+    Accept,
+    Priority,
+    Lanes,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Throw => "throw",
+            Self::Adopt => "adopt",
+            Self::Renew => "renew",
+            Self::Return => "return",
+            Self::Accept => "accept",
+            Self::Priority => "priority",
+            Self::Lanes => "lanes",
+        })
+    }
+}
+
+/// Who had the last word on a record. In a clone with a remote, only `Remote` is confirmed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decided {
+    Remote,
+    Offline,
+    Local,
+}
+
+/// Where and when a record was made. A replay keeps all of it but `decided`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mark {
+    pub plan: PlanPath,
+    pub time: Stamp,
+    pub nonce: Nonce,
+    pub clone: CloneId,
+    pub decided: Decided,
+}
+
+/// One event, and the whole state after it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub event: Event,
+    pub mark: Mark,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Claim(Box<Claim>),
+    Priority(Priority),
+    Lanes(Vec<Lane>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub row: RowId,
+    pub seat: Seat,
+    /// The nonce of the record that began it.
+    pub id: Nonce,
+    pub since: Stamp,
+    pub proof: ProofHash,
+    pub paths: Vec<Glob>,
+    /// Left by a return, and carried by the next claim.
+    pub note: Option<String>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    Held { expires: Stamp },
+    Released { forced_by: Option<Seat> },
+    Completed(Proven),
+}
+
+/// What a proof passed on.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Proven {
+    pub commit: Oid,
+    pub branch: Option<String>,
+    /// The receipt after its `->`. The part before it is plan text, which a record never holds.
+    pub receipt: String,
+}
+
+/// A claim's paths, as `lanes` lists them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lane {
+    pub row: RowId,
+    pub seat: Seat,
+    pub claim: Nonce,
+    pub listed: Stamp,
+    pub paths: Vec<Glob>,
+}
+
+/// What a journal's tip says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum State {
+    #[default]
+    Empty,
+    At(Record),
+    /// Never taken for free.
+    Unknown(Unreadable),
+}
+
+impl State {
+    pub fn record(&self) -> Option<&Record> {
+        match self {
+            Self::At(record) => Some(record),
+            Self::Empty | Self::Unknown(_) => None,
+        }
+    }
+
+    pub fn claim(&self) -> Option<&Claim> {
+        self.record()?.claim()
+    }
+
+    pub fn held(&self) -> Option<&Claim> {
+        self.claim().filter(|claim| claim.expires().is_some())
+    }
+}
+
+impl Record {
+    pub fn claim(&self) -> Option<&Claim> {
+        match &self.body {
+            Body::Claim(claim) => Some(claim),
+            Body::Priority(_) | Body::Lanes(_) => None,
+        }
+    }
+
+    pub fn slot(&self) -> Slot {
+        match &self.body {
+            Body::Claim(claim) => Slot::Row(claim.row),
+            Body::Priority(_) => Slot::Priority,
+            Body::Lanes(_) => Slot::Lanes,
+        }
+    }
+
+    /// The seat whose command made it.
+    pub fn actor(&self) -> Option<&Seat> {
+        let claim = self.claim()?;
+        match &claim.phase {
+            Phase::Released { forced_by: Some(seat) } => Some(seat),
+            _ => Some(&claim.seat),
+        }
+    }
+
+    /// When `clone` may adopt the claim, if it is held.
+    pub fn adoptable_from(&self, clone: CloneId) -> Option<Stamp> {
+        let expires = self.claim()?.expires()?;
+        Some(if self.mark.clone == clone { expires } else { expires.plus(GRACE) })
+    }
+
+    /// Whether it was stamped by a clock far ahead of `now`.
+    pub fn is_from_the_future(&self, now: Stamp) -> bool {
+        self.mark.time > now.plus(GRACE)
+    }
+}
+
+impl Claim {
+    /// The end of the lease, while it is held.
+    pub fn expires(&self) -> Option<Stamp> {
+        match self.phase {
+            Phase::Held { expires } => Some(expires),
+            Phase::Released { .. } | Phase::Completed(_) => None,
+        }
+    }
+
+    pub fn proven(&self) -> Option<&Proven> {
+        match &self.phase {
+            Phase::Completed(proven) => Some(proven),
+            Phase::Held { .. } | Phase::Released { .. } => None,
+        }
+    }
+
+    /// Its entry in `lanes`, if it needs one.
+    pub fn lane(&self, listed: Stamp) -> Option<Lane> {
+        let lane =
+            || Lane { row: self.row, seat: self.seat.clone(), claim: self.id, listed, paths: self.paths.clone() };
+        (self.expires().is_some() && !self.paths.is_empty()).then(lane)
+    }
+}
+
+impl Lane {
+    /// Whether this keeps another row with these paths from being claimed.
+    pub fn is_in_the_way_of(&self, row: RowId, paths: &[Glob]) -> bool {
+        self.row != row && self.paths.iter().any(|ours| paths.iter().any(|theirs| ours.overlaps(theirs)))
+    }
+}
+
+impl fmt::Display for Proven {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.branch.as_deref().unwrap_or("detached"), self.commit.short())
+    }
+}
+
+#[cfg(test)]
+mod tests;

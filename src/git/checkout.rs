@@ -11,7 +11,7 @@ use crate::{fault, fs};
 
 const NAME_PREFIX: &str = "git-shadow-";
 /// A checkout is whole, and none of the user's hooks has a say in it.
-const PLAIN: [&str; 8] = [
+pub(super) const PLAIN: [&str; 8] = [
     "-c",
     "core.hooksPath=/dev/null",
     "-c",
@@ -103,7 +103,7 @@ impl Drop for Checkout<'_> {
 
 /// Fills each submodule from the user's own copy when that has the commit, and else from its URL.
 /// `--init` is avoided because it would write to the user's config.
-fn add_submodules(theirs: &Path, ours: &Path) -> Result<()> {
+pub(super) fn add_submodules(theirs: &Path, ours: &Path) -> Result<()> {
     if !ours.join(".gitmodules").is_file() {
         return Ok(());
     }

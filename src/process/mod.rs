@@ -41,6 +41,15 @@ pub enum Scope {
     GroupOnFailure,
     /// The child stays in our group, so it can prompt on the terminal and finish if we are killed.
     Shared,
+    /// The child gets a group of its own with no guard, so neither Ctrl-C nor our death cuts it short.
+    Apart,
+}
+
+impl Scope {
+    /// Whether the child ends when we are interrupted or killed.
+    fn is_guarded(self) -> bool {
+        matches!(self, Self::Group | Self::GroupOnFailure)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

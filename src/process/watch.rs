@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::os::fd::OwnedFd;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -30,9 +30,11 @@ pub fn run(
     deadline: Option<Instant>,
     read: &mut Reader<'_>,
 ) -> io::Result<Ended> {
-    let group = (scope != Scope::Shared).then(Group::new).transpose()?;
+    let group = scope.is_guarded().then(Group::new).transpose()?;
     if let Some(group) = &group {
         group.admit(&mut command);
+    } else if scope == Scope::Apart {
+        command.process_group(0);
     }
     command.stdin(if stdin.is_some() { Stdio::piped() } else { Stdio::null() });
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -51,7 +53,7 @@ pub fn run(
             let now = Instant::now();
             let reason = [
                 (wanted.is_break(), Ended::Stopped),
-                (is_interrupted() && !was_interrupted && scope != Scope::Shared, Ended::Interrupted),
+                (is_interrupted() && !was_interrupted && scope.is_guarded(), Ended::Interrupted),
                 (deadline.is_some_and(|deadline| now >= deadline), Ended::TimedOut),
             ];
             match (stopped, reason.iter().find(|(applies, _)| *applies)) {

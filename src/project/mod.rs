@@ -1,11 +1,123 @@
-//! One plan in one repository.
+//! One plan in one repository: an entity.
+
+mod edit;
+mod find;
+mod known;
 
 use std::path::PathBuf;
 
-/// What the user said about where to work.
-#[derive(Clone, Debug, Default)]
-pub struct Locator {
-    pub repo: Option<PathBuf>,
-    pub entity: Option<String>,
-    pub plan: Option<PathBuf>,
+use snafu::Snafu;
+
+use crate::config::Settings;
+use crate::error::{Advice, Advise, Exit, Result};
+use crate::git::Repo;
+use crate::id::{EntityId, PlanPath};
+use crate::plan::{self, Plan};
+use crate::{fs, text};
+pub use find::Locator;
+pub use known::{Known, Lost};
+
+#[derive(Debug, Snafu)]
+pub enum Error {
+    #[snafu(display("there is no {plan} in {}", root.display()))]
+    NoPlan { root: PathBuf, plan: PlanPath, others: Vec<PlanPath> },
+    #[snafu(display("{} is outside the repository at {}", path.display(), root.display()))]
+    Outside { path: PathBuf, root: PathBuf },
+    #[snafu(display("no entity on this computer is called {given:?}"))]
+    NoEntity { given: String, nearest: Option<String> },
+    #[snafu(display("{given:?} could mean several entities: {}", text::list(ids, 8)))]
+    SeveralEntities { given: String, ids: Vec<EntityId> },
+    #[snafu(display("this change to {plan} builds on edits that are not committed: {why}"))]
+    OnUncommitted { plan: PlanPath, why: String },
+    #[snafu(display("HEAD kept moving while {plan} was being committed"))]
+    Contended { plan: PlanPath },
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::NoPlan { others, .. } => Exit::Usage.advise(
+                "no-plan",
+                match others.first() {
+                    Some(other) => format!("name another plan, as in `--plan {}`", text::shell_word(other.as_str())),
+                    None => "`git shadow init` starts one, and `git shadow import FILE` makes one from a list".into(),
+                },
+            ),
+            Self::Outside { .. } => Exit::Usage.advise("no-plan", "name its repository with `--repo PATH`"),
+            Self::NoEntity { nearest, .. } => Exit::Usage.advise(
+                "no-entity",
+                match nearest {
+                    Some(name) => format!("did you mean `--entity {}`?", text::shell_word(name)),
+                    None => {
+                        "`git shadow status --all` lists them, and `git shadow status --root DIR` finds more".into()
+                    }
+                },
+            ),
+            Self::SeveralEntities { .. } => {
+                Exit::Usage.advise("no-entity", "pass one whole id; `git shadow status --all` says which is which")
+            }
+            Self::OnUncommitted { plan, .. } => Exit::Refused.advise("plan-uncommitted", commit_hint(plan)),
+            Self::Contended { .. } => Exit::Refused.advise("contended", "run the same command again"),
+        }
+    }
+}
+
+/// How to commit a plan, from any folder.
+pub fn commit_hint(plan: &PlanPath) -> String {
+    let path = text::shell_word(&format!(":/{}", plan.as_str()));
+    format!("run `git add {path} && git commit -m 'Update the plan' {path}`, then the same command again")
+}
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub repo: Repo,
+    pub plan: PlanPath,
+}
+
+impl Project {
+    /// The plan's file in this worktree.
+    pub fn file(&self) -> PathBuf {
+        self.repo.root().join(self.plan.as_str())
+    }
+
+    /// The plan's text, byte for byte.
+    pub fn read(&self) -> Result<String> {
+        self.try_read()?.ok_or_else(|| self.no_plan().into())
+    }
+
+    /// `None` if this branch has no such plan.
+    pub fn try_read(&self) -> Result<Option<String>> {
+        fs::read(&self.file(), plan::MAX_BYTES)?.map(|bytes| self.decode(bytes)).transpose()
+    }
+
+    fn decode(&self, bytes: Vec<u8>) -> Result<String> {
+        plan::decode(bytes).map_err(|error| {
+            let failure = crate::error::Failure::from(error);
+            crate::error::Failure { message: format!("{}: {}", self.plan, failure.message), ..failure }
+        })
+    }
+
+    fn no_plan(&self) -> Error {
+        let others = Self::plans(&self.repo).unwrap_or_default();
+        Error::NoPlan { root: self.repo.root().to_owned(), plan: self.plan.clone(), others }
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(Settings::load(self.repo.root())?)
+    }
+
+    pub fn entity(&self) -> EntityId {
+        EntityId::of(&[self.repo.identity().as_bytes(), self.plan.as_str().as_bytes()])
+    }
+
+    /// The Brief's project, else the name of the clone's folder.
+    pub fn name(&self, plan: Option<&Plan<'_>>) -> String {
+        let folder = self.repo.main_root().file_name().unwrap_or_default().to_string_lossy();
+        text::bounded(plan.and_then(|plan| plan.brief().project()).as_deref().unwrap_or(&folder), 64)
+    }
+
+    /// Another plan of the same worktree.
+    pub fn with_plan(&self, plan: PlanPath) -> Self {
+        Self { repo: self.repo.clone(), plan }
+    }
 }

@@ -1,0 +1,82 @@
+//! Why a board could not be read or written.
+
+use snafu::Snafu;
+
+use crate::claim::{Refusal, Slot, Unreadable};
+use crate::config::RemotePrefix;
+use crate::error::{Advice, Advise, Exit};
+use crate::git::{self, Remote, Silence};
+use crate::{fs, text};
+
+#[derive(Debug, Snafu)]
+pub enum Error {
+    #[snafu(transparent)]
+    Refused {
+        #[snafu(source(from(Refusal, Box::new)))]
+        source: Box<Refusal>,
+    },
+    #[snafu(display("{}the remote {remote} {why}", slot.map(|slot| format!("the write to {slot} is not confirmed and may still land: ")).unwrap_or_default()))]
+    NoAnswer { remote: Remote, why: Silence, slot: Option<Slot> },
+    #[snafu(display("{refusal}, as last seen; to make sure, the remote {remote} was asked, but it {why}"))]
+    Unverified { refusal: Box<Refusal>, remote: Remote, why: Silence },
+    #[snafu(display("the remote {remote} refused a push to {prefix}/\n{said}"))]
+    Rejected { remote: Remote, prefix: RemotePrefix, said: String },
+    #[snafu(display(
+        "the journal of {slot} vanished or moved backwards at the remote {remote}, as `git push --mirror` makes it"
+    ))]
+    Vanished { remote: Remote, slot: Slot },
+    #[snafu(display("{slot} kept moving under other writers"))]
+    Contended { slot: Slot },
+    #[snafu(display("the record for {slot} cannot be stored: {why}"))]
+    Unfit { slot: Slot, why: Unreadable },
+    #[snafu(display("git config sets shadow.remote to {name:?}, and there is no such remote"))]
+    MissingRemote { name: String },
+    #[snafu(display("it is not clear which remote holds the board: {}", text::list(remotes, 8)))]
+    UnclearRemote { remotes: Vec<Remote> },
+    #[snafu(transparent)]
+    Git { source: git::Error },
+    #[snafu(transparent)]
+    File { source: fs::Error },
+}
+
+impl Error {
+    /// The board's own no, as opposed to a fault.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        if let Self::Refused { source } = self { Some(source) } else { None }
+    }
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        let choose = |name: &str| {
+            let hint =
+                format!("run `git config shadow.remote {name}`, or `git config shadow.remote none` for a local board");
+            Exit::Usage.advise("no-remote", hint)
+        };
+        match self {
+            Self::Refused { source } => source.advice(),
+            Self::NoAnswer { slot: Some(_), .. } => Exit::Unknown.advise(
+                "remote-unknown",
+                "run the same command again, which is safe, or add `--offline` to go on unconfirmed",
+            ),
+            Self::NoAnswer { .. } | Self::Unverified { .. } => {
+                Exit::Unknown.advise("remote-unknown", "run the same command again when the remote answers")
+            }
+            Self::Rejected { .. } => Exit::Refused.advise(
+                "remote-refused",
+                "if it takes only branches, put `remote-prefix: refs/heads/shadow-board` in shadow.yaml; if you cannot \
+                 write to it, choose another with `git config shadow.remote NAME`, or keep the board local with \
+                 `git config shadow.remote none`",
+            ),
+            Self::Vanished { .. } => Exit::Refused.advise("vanished", "put it back with `git shadow sync --restore`"),
+            Self::Contended { .. } => Exit::Unknown.advise("contended", "run the same command again"),
+            Self::Unfit { .. } => Exit::Refused.advise("too-large", "give the row fewer or shorter `paths`"),
+            Self::MissingRemote { .. } => choose("NAME"),
+            Self::UnclearRemote { remotes } => {
+                choose(&text::shell_word(remotes.first().map_or("NAME", Remote::as_str)))
+            }
+            Self::Git { source } => source.advice(),
+            Self::File { source } => source.advice(),
+        }
+    }
+}

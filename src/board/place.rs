@@ -1,0 +1,49 @@
+//! The names of the board's refs.
+
+use std::str::FromStr;
+
+use crate::claim::Slot;
+use crate::id::{PlanKey, RowId};
+
+pub const BOARD: &str = "refs/shadow/board";
+pub const REMOTES: &str = "refs/shadow/remotes";
+pub const ATTEMPTS: &str = "refs/shadow/attempts";
+pub const LOST: &str = "refs/shadow/lost";
+
+/// One journal of one plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub key: PlanKey,
+    pub slot: Slot,
+}
+
+impl Place {
+    pub fn of_row(key: PlanKey, row: RowId) -> Self {
+        Self { key, slot: Slot::Row(row) }
+    }
+
+    pub fn row(&self) -> Option<RowId> {
+        match self.slot {
+            Slot::Row(row) => Some(row),
+            Slot::Lanes | Slot::Priority => None,
+        }
+    }
+
+    /// The `lanes` of the same plan.
+    pub(super) fn lanes(self) -> Self {
+        Self { slot: Slot::Lanes, ..self }
+    }
+
+    /// Its ref below a prefix.
+    pub(super) fn under(&self, prefix: &(impl std::fmt::Display + ?Sized)) -> String {
+        format!("{prefix}/{}/{}", self.key, self.slot.name())
+    }
+}
+
+impl FromStr for Place {
+    type Err = ();
+    fn from_str(name: &str) -> Result<Self, ()> {
+        let (key, slot) = name.split_once('/').ok_or(())?;
+        Ok(Self { key: key.parse().map_err(drop)?, slot: slot.parse()? })
+    }
+}

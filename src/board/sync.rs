@@ -1,0 +1,203 @@
+//! Brings the whole board, of every plan, into agreement with the remote.
+
+use serde::Serialize;
+
+use super::attempt::Attempt;
+use super::exchange::Move;
+use super::replay::restoring;
+use super::{Error, Journal, LOCAL_MARKER, OFFLINE_MARKER, Place, Result, Writer};
+use crate::claim::{Phase, Record, Refusal, Slot, State};
+use crate::fs;
+use crate::git::{Pushed, Remote};
+
+/// Journals in one push. Hosted servers count pushes, and a command line has a length.
+const BATCH: usize = 100;
+
+/// What a fetch, a push or both did.
+#[derive(Debug, Default, Serialize)]
+pub struct Synced {
+    /// Journals that had news.
+    pub fetched: usize,
+    /// Writes that the remote confirmed.
+    pub published: usize,
+    /// Journals that were put back.
+    pub restored: usize,
+    pub problems: Vec<Mishap>,
+}
+
+/// Something of ours that did not hold.
+#[derive(Clone, Debug, Serialize)]
+pub struct Mishap {
+    pub kind: Kind,
+    /// A row's id, `priority` or `lanes`.
+    pub journal: String,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Lost,
+    Vanished,
+    Restarted,
+}
+
+impl Mishap {
+    fn new(kind: Kind, slot: Slot, message: String) -> Self {
+        Self { kind, journal: slot.to_string(), message }
+    }
+
+    pub fn is_vanished(&self) -> bool {
+        self.kind == Kind::Vanished
+    }
+
+    /// An unconfirmed record that does not apply to `state`.
+    pub fn lost(record: &Record, state: &State) -> Self {
+        Self::new(Kind::Lost, record.slot(), format!("{} lost: the row {}", unconfirmed(record), fate(state)))
+    }
+
+    pub(super) fn crowded_out(record: &Record, refusal: &Refusal) -> Self {
+        Self::new(Kind::Lost, record.slot(), format!("{} lost: {refusal}", unconfirmed(record)))
+    }
+
+    pub(super) fn restarted(place: Place, state: &State) -> Self {
+        let (slot, fate) = (place.slot, fate(state));
+        let message = format!(
+            "the journal of {slot} was restarted at the remote, where it {fate}; ours is kept under refs/shadow/lost/"
+        );
+        Self::new(Kind::Restarted, slot, message)
+    }
+
+    fn vanished(remote: &Remote, slot: Slot) -> Self {
+        Self::new(Kind::Vanished, slot, Error::Vanished { remote: remote.clone(), slot }.to_string())
+    }
+}
+
+fn unconfirmed(record: &Record) -> String {
+    let by = record.actor().map(|seat| format!(" by {seat}")).unwrap_or_default();
+    format!("the unconfirmed {} of {}{by}", record.event, record.slot())
+}
+
+fn fate(state: &State) -> String {
+    match (state, state.claim()) {
+        (State::Unknown(why), _) => format!("is unknown, since {why}"),
+        (_, Some(claim)) => match &claim.phase {
+            Phase::Held { .. } => format!("is held by {}", claim.seat),
+            Phase::Released { .. } => format!("was last held by {}", claim.seat),
+            Phase::Completed(proven) => format!("was completed by {} on {proven}", claim.seat),
+        },
+        (_, None) => "has other records".to_owned(),
+    }
+}
+
+impl Writer<'_> {
+    /// Fetches every journal and fast-forwards ours. With `restore`, puts back those that the remote lost.
+    pub fn fetch_all(&self, restore: bool, done: &mut Synced) -> Result<()> {
+        let Some(remote) = self.remote() else { return Ok(()) };
+        let (board, repo) = (self.board, self.board.repo);
+        // The fetch prunes, so what an earlier plain `git fetch` brought is taken in first.
+        let known = board.list(None)?;
+        for (&place, _) in known.iter().filter(|(_, tips)| tips.seen.is_some() && tips.own != tips.seen) {
+            self.advance(&repo.lock_refs()?, place, false)?;
+        }
+        let before = board.list(None)?;
+        let fetched = self.fetch(remote, None, self.timeout())?;
+        fetched.map_err(|why| Error::NoAnswer { remote: remote.clone(), why, slot: None })?;
+        let mut vanished = Vec::new();
+        for (place, tips) in board.list(None)?.into_iter().filter(|(_, tips)| tips.own != tips.seen) {
+            let earlier = before.get(&place).copied().unwrap_or_default();
+            done.fetched += usize::from(tips.seen.is_some() && tips.seen != earlier.seen && place.slot != Slot::Lanes);
+            done.problems.extend(self.advance(&repo.lock_refs()?, place, true)?);
+            let journal = board.journal(place)?;
+            // A write that was confirmed during the fetch is newer than the fetch, not lost.
+            if restoring(&journal).is_some() && journal.own == earlier.own {
+                vanished.push(journal);
+            }
+        }
+        if !restore {
+            done.problems.extend(vanished.iter().map(|journal| Mishap::vanished(remote, journal.place.slot)));
+            return Ok(());
+        }
+        let plain = vanished.iter().filter(|journal| !needs_lanes(&journal.confirmed));
+        self.push_in_batches(remote, &plain.filter_map(restoring).collect::<Vec<_>>())?;
+        for journal in vanished {
+            match self.restore(remote, journal.place)? {
+                Some(mishap) => done.problems.push(mishap),
+                None => done.restored += 1,
+            }
+        }
+        Ok(())
+    }
+
+    /// Replays every unconfirmed write. With `settle`, also pushes each dead attempt again.
+    pub fn push_all(&self, settle: bool, done: &mut Synced) -> Result<()> {
+        let Some(remote) = self.remote() else { return Ok(()) };
+        // Claims that ended go first, since they may free the paths of those that are held.
+        let (crowded, plain): (Vec<_>, Vec<_>) =
+            self.waiting()?.into_iter().partition(|journal| needs_lanes(&journal.state));
+        let batch = plain.iter().filter(|journal| plain.len() > 1 && journal.lost.is_empty());
+        let moves: Vec<_> = batch.filter_map(|journal| self.replayed(journal).transpose()).collect::<Result<_>>()?;
+        self.push_in_batches(remote, &moves)?;
+        for journal in plain.iter().chain(&crowded) {
+            let batched = moves.iter().find(|moved| moved.place == journal.place);
+            if batched.map(|moved| self.has(*moved)).transpose()? == Some(true) {
+                done.published += journal.unconfirmed.len();
+            }
+            let published = self.publish(remote, journal.place);
+            let (count, lost) = note_vanished(published, done)?.unwrap_or_default();
+            done.published += count;
+            done.problems.extend(lost);
+        }
+        for attempt in Attempt::dead(self.board, None, |_| settle)? {
+            let (place, record) = (attempt.place, attempt.record.clone());
+            match note_vanished(self.settle(remote, attempt), done)? {
+                Some(Some(_)) => done.published += 1,
+                Some(None) => done.problems.push(Mishap::lost(&record, &self.board.journal(place)?.state)),
+                None => {}
+            }
+        }
+        Attempt::sweep(self.board)?;
+        let _lock = self.board.repo.lock_refs()?;
+        if self.waiting()?.is_empty() {
+            [OFFLINE_MARKER, LOCAL_MARKER].iter().try_for_each(|name| fs::remove(&self.board.repo.sidecar(name)))?;
+        }
+        Ok(())
+    }
+
+    fn waiting(&self) -> Result<Vec<Journal>> {
+        let mut tips = self.board.list(None)?;
+        tips.retain(|_, tips| tips.own.is_some() && tips.own != tips.seen);
+        Ok(self.board.read_all(tips).filter(Journal::is_waiting).collect())
+    }
+
+    /// A first try at many journals at once. Whatever it leaves is then done one by one.
+    fn push_in_batches(&self, remote: &Remote, moves: &[Move]) -> Result<()> {
+        for batch in moves.chunks(BATCH) {
+            let unknown = |why| Error::NoAnswer { remote: remote.clone(), why, slot: None };
+            match self.push(remote, batch, false, self.timeout())? {
+                Pushed::Accepted => {}
+                Pushed::Rejected(_) => self.fetch(remote, None, self.timeout())?.map_err(unknown)?,
+                Pushed::Unanswered(why) => return Err(unknown(why)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn needs_lanes(state: &State) -> bool {
+    state.held().is_some_and(|claim| !claim.paths.is_empty())
+}
+
+/// One vanished journal does not keep the others from being published.
+fn note_vanished<T>(result: Result<T>, done: &mut Synced) -> Result<Option<T>> {
+    match result {
+        Err(Error::Vanished { remote, slot }) => {
+            let mishap = Mishap::vanished(&remote, slot);
+            if !done.problems.iter().any(|known| known.message == mishap.message) {
+                done.problems.push(mishap);
+            }
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}

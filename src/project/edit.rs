@@ -1,0 +1,98 @@
+//! Changes the plan's file beside other writers, and commits that change alone.
+
+use super::{Error, Project};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::{fault, fs, plan};
+
+/// Text in, text out. For a commit it is also given HEAD's and the index's text, where those differ.
+type Change<'a> = &'a dyn Fn(&str) -> Result<String>;
+
+impl Project {
+    /// Held by whoever writes or commits a plan in this worktree, and by a reader that must not see it half done.
+    pub fn lock(&self) -> Result<fs::Lock> {
+        Ok(fs::Lock::wait(&self.repo.git_dir().join("shadow-plan.lock"))?)
+    }
+
+    /// Applies `change` to the file, and says whether anything changed. With a message it also commits
+    /// the change, but no other edit of the plan and no other file; if that fails, all is as it was.
+    pub fn edit(&self, commit: Option<&str>, change: impl Fn(&str) -> Result<String>) -> Result<bool> {
+        if commit.is_some() {
+            self.repo.check_can_commit()?;
+        }
+        let _lock = self.lock()?;
+        let before = self.read()?;
+        let after = change(&before)?;
+        let head = self.repo.head()?.commit;
+        let is_clean = commit.is_some() && self.repo.is_committed(head, self.plan.as_str(), before.as_bytes())?;
+        if after != before {
+            fs::replace(&self.file(), after.as_bytes())?;
+            fault::point("plan-written");
+        }
+        let committed = match commit {
+            None => Ok(false),
+            Some(_) if is_clean && after == before => Ok(false),
+            Some(message) if is_clean => self.commit_whole(message),
+            Some(message) => self.commit_part(&after, &change, message),
+        };
+        if committed.is_err() && after != before && self.read().is_ok_and(|now| now == after) {
+            fs::replace(&self.file(), before.as_bytes())?;
+        }
+        fault::point("plan-committed");
+        Ok(committed? || after != before)
+    }
+
+    fn commit_whole(&self, message: &str) -> Result<bool> {
+        self.repo.commit_file(self.plan.as_str(), message)?;
+        Ok(true)
+    }
+
+    /// The plan has edits of the user's, or of a run that was killed. The index is changed before HEAD,
+    /// so that no moment shows the change as staged to be undone.
+    fn commit_part(&self, working: &str, change: Change<'_>, message: &str) -> Result<bool> {
+        let (repo, path) = (&self.repo, self.plan.as_str());
+        let staged = match repo.staged(path)? {
+            Some((id, mode)) => repo.blob(id, plan::MAX_BYTES)?.map(|bytes| (mode, bytes)),
+            None => None,
+        };
+        let restaged = staged.as_ref().and_then(|(mode, old)| {
+            let new = change(std::str::from_utf8(old).ok()?).ok().filter(|new| new.as_bytes() != old)?;
+            Some((*mode, old, new))
+        });
+        if let Some((mode, _, new)) = &restaged {
+            repo.stage_bytes(path, *mode, new.as_bytes())?;
+            fault::point("plan-staged");
+        }
+        let committed = self.commit_on_head(working, change, message);
+        if let (Err(_), Some((mode, old, _))) = (&committed, restaged) {
+            repo.stage_bytes(path, mode, old)?;
+        }
+        committed
+    }
+
+    fn commit_on_head(&self, working: &str, change: Change<'_>, message: &str) -> Result<bool> {
+        for _ in 0..8 {
+            let Some((head, served)) = self.served()? else { return self.commit_whole(message) };
+            let why =
+                |failure: crate::error::Failure| Error::OnUncommitted { plan: self.plan.clone(), why: failure.message };
+            let changed = change(&served).map_err(why)?;
+            if changed == served {
+                return Ok(false);
+            }
+            if changed == working {
+                return self.commit_whole(message);
+            }
+            if self.repo.commit_bytes(head, self.plan.as_str(), changed.as_bytes(), message)? {
+                return Ok(true);
+            }
+        }
+        Err(Error::Contended { plan: self.plan.clone() }.into())
+    }
+
+    /// HEAD, and the plan as it has it.
+    pub fn served(&self) -> Result<Option<(Oid, String)>> {
+        let Some(head) = self.repo.head()?.commit else { return Ok(None) };
+        let bytes = self.repo.file_at(head, self.plan.as_str(), plan::MAX_BYTES)?;
+        bytes.map(|bytes| Ok((head, self.decode(bytes)?))).transpose()
+    }
+}

@@ -1,0 +1,94 @@
+//! The entities on this computer.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{Error, Project};
+use crate::error::{Failure, Result};
+use crate::git::Repo;
+use crate::id::{EntityId, PlanPath};
+use crate::plan::Plan;
+use crate::{computer, text};
+
+/// A clone that pointers lead to. It is only a place, so it can be opened on any thread.
+#[derive(Clone, Debug)]
+pub struct Known {
+    root: PathBuf,
+    plans: Vec<PlanPath>,
+}
+
+/// A pointer that leads to nothing that can be read.
+#[derive(Clone, Debug, Serialize)]
+pub struct Lost {
+    pub root: PathBuf,
+    pub problem: String,
+}
+
+impl Known {
+    /// The current worktree, then the other clones, the most recently used first.
+    pub fn all() -> Vec<Self> {
+        let here = Repo::here().ok();
+        let mut all: Vec<_> = here.iter().map(|repo| Self::at(repo.root())).collect();
+        for pointer in computer::pointers() {
+            let is_here = here.as_ref().is_some_and(|repo| repo.main_root() == pointer.root);
+            match all.iter_mut().find(|known| is_here || known.root == pointer.root) {
+                Some(known) => known.plans.push(pointer.plan),
+                None => all.push(Self { root: pointer.root, plans: vec![pointer.plan] }),
+            }
+        }
+        all
+    }
+
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), plans: Vec::new() }
+    }
+
+    /// The clone's plans on its current branch, and those that pointers name.
+    pub fn open(&self) -> Result<Vec<Project>, Lost> {
+        let lost = |problem: String| Lost { root: self.root.clone(), problem };
+        if !self.root.join(".git").exists() {
+            return Err(lost("it was moved or deleted".to_owned()));
+        }
+        let opened = Repo::at(&self.root).map_err(Failure::from).and_then(|repo| Ok((Project::plans(&repo)?, repo)));
+        let (mut plans, repo) = opened.map_err(|failure| lost(failure.message))?;
+        if repo.root() != self.root {
+            return Err(lost("its .git is damaged".to_owned()));
+        }
+        for plan in &self.plans {
+            if !plans.contains(plan) {
+                plans.push(plan.clone());
+            }
+        }
+        Ok(plans.into_iter().map(|plan| Project { repo: repo.clone(), plan }).collect())
+    }
+
+    /// One clone of each entity: the current one, else the one used last.
+    pub fn projects() -> Vec<Project> {
+        let mut seen = HashSet::new();
+        let projects = Self::all().into_iter().flat_map(|known| known.open().unwrap_or_default());
+        projects.filter(|project| seen.insert(project.entity())).collect()
+    }
+
+    /// The entity with this id, project name, or start of an id.
+    pub(super) fn find(given: &str) -> Result<Project> {
+        let projects = Self::projects();
+        let ids: Vec<EntityId> = projects.iter().map(Project::entity).collect();
+        if let Some(at) = ids.iter().position(|id| id.to_string() == given) {
+            return Ok(projects[at].clone());
+        }
+        let name = |project: &Project| project.name(project.read().ok().as_deref().map(Plan::parse).as_ref());
+        let names: Vec<_> = projects.iter().map(name).collect();
+        let mut found: Vec<_> = (0..ids.len()).filter(|&at| names[at].eq_ignore_ascii_case(given)).collect();
+        if found.is_empty() && !given.is_empty() {
+            found.extend((0..ids.len()).filter(|&at| ids[at].to_string().starts_with(given)));
+        }
+        let given = text::bounded(given, 64);
+        match found.as_slice() {
+            [only] => Ok(projects[*only].clone()),
+            [] => Err(Error::NoEntity { nearest: text::nearest(&given, names), given }.into()),
+            several => Err(Error::SeveralEntities { given, ids: several.iter().map(|&at| ids[at]).collect() }.into()),
+        }
+    }
+}
