@@ -59,7 +59,7 @@ pub fn list(globs: &str) -> Vec<Glob> {
 }
 
 /// Splits at the commas outside braces.
-fn split(text: &str) -> impl Iterator<Item = &str> {
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_usize;
     text.split(move |c| {
         depth = if c == '}' { depth.saturating_sub(1) } else { depth + usize::from(c == '{') };

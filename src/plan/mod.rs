@@ -9,12 +9,16 @@ mod finding;
 mod glob;
 mod grammar;
 mod health;
+pub mod import;
 mod markdown;
+mod merge;
 mod needs;
 mod parse;
 mod progress;
 mod proof;
 mod row;
+mod style;
+mod warnings;
 mod words;
 
 use std::borrow::Cow;
@@ -24,13 +28,17 @@ use std::ops::Range;
 pub use brief::{Brief, Mode};
 pub use decode::{Error as DecodeError, MAX_BYTES, decode};
 pub use finding::{Code, Finding, Severity};
-pub use glob::Glob;
+pub use glob::{Glob, split as split_globs};
 use grammar::Section;
 pub use health::Health;
+pub use merge::merge;
 pub use progress::Entry;
 use progress::Meaning;
 pub use proof::Proof;
 pub use row::{Row, State};
+pub use style::mend;
+pub use warnings::Wanted;
+pub use words::ids as mentions;
 
 use crate::id::RowId;
 
@@ -56,6 +64,16 @@ pub const STARTER: &str = "\
 /// [`STARTER`] for a project whose folder has this name.
 pub fn starter(name: &str) -> String {
     STARTER.replacen("my-project", &slug(name).unwrap_or_else(|| "my-project".to_owned()), 1)
+}
+
+/// [`starter`] without its milestone.
+pub fn empty(name: &str) -> String {
+    starter(name).split_inclusive('\n').filter(|line| !line.starts_with("### ") && !line.starts_with("- [")).collect()
+}
+
+/// The text's lines without their endings, as findings number them from 1.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    markdown::Lines::new(text).map(|line| line.text)
 }
 
 /// Lowercase words joined by `-`, short enough for a file's name; `None` if there are no words.
@@ -120,23 +138,23 @@ impl<'a> Milestone<'a> {
 
     /// The heading without its label: `search works offline`.
     pub fn outcome(&self) -> Cow<'a, str> {
-        words::spaced(self.split_label().map_or(self.title, |(_, outcome)| outcome))
-    }
-
-    /// The `M1` of `M1 - search works offline`.
-    fn split_label(&self) -> Option<(&'a str, &'a str)> {
-        let is_dash = |c| matches!(c, '-' | '–' | '—' | ':');
-        let (word, rest) = words::first(self.title);
-        let label = word.trim_end_matches(':');
-        let (dash, after_dash) = words::first(rest);
-        let outcome = if label == word { dash.chars().all(is_dash).then_some(after_dash)? } else { rest };
-        (label.contains(|c: char| c.is_ascii_digit()) && !outcome.is_empty()).then_some((label, outcome))
+        words::spaced(split_label(self.title).map_or(self.title, |(_, outcome)| outcome))
     }
 
     /// What follows `- tools:`.
     pub fn tools(&self) -> Option<Cow<'a, str>> {
         self.tools.filter(|tools| !tools.is_empty()).map(words::spaced)
     }
+}
+
+/// The label and the outcome of `M1 - search works offline`.
+fn split_label(title: &str) -> Option<(&str, &str)> {
+    let is_dash = |c| matches!(c, '-' | '–' | '—' | ':');
+    let (word, rest) = words::first(title);
+    let label = word.trim_end_matches(':');
+    let (dash, after_dash) = words::first(rest);
+    let outcome = if label == word { dash.chars().all(is_dash).then_some(after_dash)? } else { rest };
+    (label.contains(|c: char| c.is_ascii_digit()) && !outcome.is_empty()).then_some((label, outcome))
 }
 
 /// An item under Deferred or Contradictions.
@@ -203,6 +221,11 @@ impl<'a> Plan<'a> {
     pub fn receipts(&self, id: RowId) -> impl Iterator<Item = &Entry<'a>> {
         let first = self.receipts.partition_point(|(row, _)| *row < id);
         self.receipts[first..].iter().take_while(move |(row, _)| *row == id).map(|(_, at)| &self.progress[*at])
+    }
+
+    /// The stamped lines under Progress, in plan order.
+    pub fn progress(&self) -> &[Entry<'a>] {
+        &self.progress
     }
 
     /// The open ones: an item that starts with `RESOLVED` is history.

@@ -26,18 +26,23 @@ impl<'a> Plan<'a> {
     pub fn contradiction_for(&self, row: &Row<'_>) -> Option<(RowId, &Item<'a>)> {
         let items = self.contradictions.iter().rev();
         let named: HashMap<_, _> = items.flat_map(|item| words::ids(item.text).map(move |id| (id, item))).collect();
-        let (mut queue, mut seen, mut milestones) = (vec![row.id], HashSet::from([row.id]), HashSet::new());
-        while let Some(id) = queue.pop().filter(|_| !named.is_empty()) {
-            if let Some(item) = named.get(&id) {
-                return Some((id, item));
+        self.reached_from([row.id]).take_while(|_| !named.is_empty()).find_map(|id| Some((id, *named.get(&id)?)))
+    }
+
+    /// These rows and all that they depend on, each once.
+    pub(super) fn reached_from(&self, ids: impl IntoIterator<Item = RowId>) -> impl Iterator<Item = RowId> {
+        let (mut seen, mut milestones) = (HashSet::new(), HashSet::new());
+        let mut queue: Vec<_> = ids.into_iter().filter(|id| seen.insert(*id)).collect();
+        std::iter::from_fn(move || {
+            let id = queue.pop()?;
+            if let Some(row) = self.row(id) {
+                queue.extend(row.needs().filter(|id| seen.insert(*id)));
+                if row.is_dod && milestones.insert(row.milestone) {
+                    queue.extend(self.siblings_of_dod(row).map(|sibling| sibling.id).filter(|id| seen.insert(*id)));
+                }
             }
-            let Some(row) = self.row(id) else { continue };
-            queue.extend(row.needs().filter(|id| seen.insert(*id)));
-            if row.is_dod && milestones.insert(row.milestone) {
-                queue.extend(self.siblings_of_dod(row).map(|sibling| sibling.id).filter(|id| seen.insert(*id)));
-            }
-        }
-        None
+            Some(id)
+        })
     }
 
     fn is_met(&self, need: RowId) -> bool {

@@ -14,7 +14,7 @@ pub struct Entry<'a> {
     pub text: &'a str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Meaning {
     Receipt(RowId),
     BrokenReceipt(RowId),
@@ -52,6 +52,14 @@ impl<'a> Entry<'a> {
             _ => (Meaning::Remark, all),
         };
         Some(Self { stamp, line, meaning, text })
+    }
+
+    pub fn is_lesson(&self) -> bool {
+        self.meaning == Meaning::Lesson
+    }
+
+    pub fn mentions(&self, id: RowId) -> bool {
+        self.row() == Some(id) || words::ids(self.text).any(|mentioned| mentioned == id)
     }
 
     /// The last second of a spike's end date.

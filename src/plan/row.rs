@@ -117,7 +117,7 @@ impl<'a> Row<'a> {
 
     /// Empty when the row does not say what it may change.
     pub fn paths(&self) -> Vec<Glob> {
-        self.field("paths").map(|field| glob::list(field.value)).unwrap_or_default()
+        self.field("paths").map(|field| glob::list(&words::spaced(field.value))).unwrap_or_default()
     }
 
     pub(super) fn fields(&self) -> Fields<'a> {

@@ -7,8 +7,15 @@ use snafu::ensure;
 
 use super::{Result, TooLargeSnafu, UnreadableSnafu, WouldBreakSnafu};
 use crate::plan::grammar::Section;
-use crate::plan::{Code, Health, MAX_BYTES, Plan, Row, State, markdown, words};
+use crate::plan::{Code, Health, MAX_BYTES, Plan, markdown, words};
 use crate::time::Stamp;
+
+struct Change {
+    span: Range<usize>,
+    with: String,
+    /// Whether it must start a line.
+    is_lines: bool,
+}
 
 pub struct Draft<'p, 'a> {
     plan: &'p Plan<'a>,
@@ -16,8 +23,7 @@ pub struct Draft<'p, 'a> {
     before: Health,
     ending: &'static str,
     /// No two overlap. Insertions at one place keep their order.
-    changes: Vec<(Range<usize>, String)>,
-    is_last_line_ended: bool,
+    changes: Vec<Change>,
 }
 
 impl<'p, 'a> Draft<'p, 'a> {
@@ -32,37 +38,40 @@ impl<'p, 'a> Draft<'p, 'a> {
             return UnreadableSnafu { finding: finding.clone() }.fail();
         }
         let ending = markdown::line_ending(plan.text);
-        let is_last_line_ended =
-            markdown::split_bom(plan.text).1.is_empty() || plan.text.ends_with(&ending[ending.len() - 1..]);
-        Ok(Self { plan, now, before, ending, changes: Vec::new(), is_last_line_ended })
+        Ok(Self { plan, now, before, ending, changes: Vec::new() })
+    }
+
+    pub fn plan(&self) -> &'p Plan<'a> {
+        self.plan
+    }
+
+    /// The plan's health before any change.
+    pub fn health(&self) -> &Health {
+        &self.before
     }
 
     /// Replaces `part`, a slice of the plan's text.
     pub fn replace(&mut self, part: &str, with: &str) {
-        self.changes.push((words::span(self.plan.text, part), with.to_owned()));
+        self.changes.push(Change { span: words::span(self.plan.text, part), with: with.to_owned(), is_lines: false });
     }
 
     /// Replaces whole lines with `lines`, which end in `\n`.
     pub fn replace_lines(&mut self, span: Range<usize>, lines: &str) {
-        self.is_last_line_ended |= span.end == self.plan.text.len() && !span.is_empty();
-        let start = if span.start == self.plan.text.len() && !self.is_last_line_ended { self.ending } else { "" };
-        self.is_last_line_ended |= !start.is_empty();
-        self.changes.push((span, start.to_owned() + &lines.replace('\n', self.ending)));
+        self.changes.push(Change { span, with: lines.replace('\n', self.ending), is_lines: !lines.is_empty() });
     }
 
     pub fn insert_lines(&mut self, at: usize, lines: &str) {
-        self.replace_lines(at..at, lines);
-    }
-
-    pub fn set_state(&mut self, row: &Row<'a>, state: State) {
-        if row.state != state {
-            self.replace(row.mark, state.as_str());
+        if !lines.is_empty() {
+            self.replace_lines(at..at, lines);
         }
     }
 
     /// Adds lines at the end of a section, making the section in its proper place if there is none.
     pub fn append(&mut self, section: Section, lines: &str) {
         let plan = self.plan;
+        if lines.is_empty() {
+            return;
+        }
         if let Some(part) = plan.part(section) {
             return self.insert_lines(part.span.end, lines);
         }
@@ -78,10 +87,13 @@ impl<'p, 'a> Draft<'p, 'a> {
     }
 
     pub fn finish(mut self) -> Result<String> {
-        self.changes.sort_by_key(|(span, _)| (span.start, span.end));
+        self.changes.sort_by_key(|change| (change.span.start, change.span.end, change.is_lines));
         let (mut text, mut done) = (String::with_capacity(self.plan.text.len() + 256), 0);
-        for (span, with) in &self.changes {
-            text.extend([self.plan.text.get(done..span.start).unwrap_or_default(), with]);
+        for Change { span, with, is_lines } in &self.changes {
+            text += self.plan.text.get(done..span.start).unwrap_or_default();
+            let starts_line =
+                markdown::split_bom(&text).1.is_empty() || text.ends_with(&self.ending[self.ending.len() - 1..]);
+            text.extend([if *is_lines && !starts_line { self.ending } else { "" }, with]);
             done = span.end.max(done);
         }
         text.push_str(&self.plan.text[done..]);

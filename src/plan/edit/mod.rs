@@ -1,12 +1,22 @@
 //! Edits: text in, text out. Each changes its own bytes only, and refuses to add a blocking finding.
 
+mod add;
+mod archive;
 mod draft;
+mod note;
+mod rows;
 mod state;
 
+pub use add::{Added, NewRow, add};
+pub(super) use archive::POINTER;
+pub use archive::{Archive, FOLDER as ARCHIVE_FOLDER, Page, archive};
+pub(super) use draft::Draft;
+pub use note::{last_noted, note};
 use snafu::{OptionExt, Snafu, ensure};
 pub use state::{block, complete, unblock};
 
-use super::{Finding, Plan, Row, State, words};
+use super::finding::quote;
+use super::{Finding, Milestone, Plan, Row, State, words};
 use crate::error::{Advice, Advise, Exit};
 use crate::id::RowId;
 use crate::text;
@@ -19,6 +29,20 @@ pub enum Error {
     WrongState { id: RowId, state: State, wanted: &'static str },
     #[snafu(display("the {what} is empty"))]
     Empty { what: &'static str },
+    #[snafu(display("the {what} would not read back as given: it has a line break, a ` | key: ` or a comment"))]
+    NotOneValue { what: &'static str },
+    #[snafu(display("a note cannot be a receipt"))]
+    Receipt,
+    #[snafu(display("the plan has no milestone {}", quote(name)))]
+    NoMilestone { name: String, known: Vec<String> },
+    #[snafu(display("{} could mean several milestones: {}", quote(name), text::list(known, 5)))]
+    SeveralMilestones { name: String, known: Vec<String> },
+    #[snafu(display("milestone {} is finished: its DoD row is completed", quote(heading)))]
+    Finished { heading: String },
+    #[snafu(display("milestone {} cannot be archived: {why}", quote(heading)))]
+    Unfinished { heading: String, why: String },
+    #[snafu(display("the row would depend on {dod}, the DoD row, which would wait for it"))]
+    Deadlock { dod: RowId },
     #[snafu(display("the plan cannot be edited: {finding}"))]
     Unreadable { finding: Finding },
     #[snafu(display("the edit was not made, since it would add {}: {}", finding.code, finding.message))]
@@ -27,6 +51,8 @@ pub enum Error {
     TooLarge,
 }
 
+const NEW_MILESTONE: &str = "`git shadow add --milestone 'M9 - its outcome' ...` starts a new one";
+
 impl Advise for Error {
     fn advice(&self) -> Advice {
         match self {
@@ -34,6 +60,18 @@ impl Advise for Error {
             Self::NoRow { .. } => Exit::Refused.advise("no-row", "`git shadow status` lists the ids"),
             Self::WrongState { .. } => Exit::Refused.advise("wrong-state", "run `git shadow status`"),
             Self::Empty { what } => Exit::Usage.advise("usage", format!("give the {what} in words")),
+            Self::NotOneValue { .. } => Exit::Usage.advise("usage", "reword it, or put the command in a script"),
+            Self::Receipt => Exit::Refused.advise("edit-refused", "close the row with `git shadow accept`"),
+            Self::NoMilestone { known, .. } if known.is_empty() => Exit::Usage.advise("no-milestone", NEW_MILESTONE),
+            Self::NoMilestone { known, .. } => {
+                Exit::Usage.advise("no-milestone", format!("it has {}; {NEW_MILESTONE}", text::list(known, 5)))
+            }
+            Self::SeveralMilestones { .. } => Exit::Usage.advise("no-milestone", "give the whole heading"),
+            Self::Finished { .. } | Self::Deadlock { .. } => Exit::Refused
+                .advise("edit-refused", format!("`--dod` makes the new row the DoD row, and {NEW_MILESTONE}")),
+            Self::Unfinished { .. } => {
+                Exit::Refused.advise("unfinished", "`git shadow status` and `git shadow lint` show what is left")
+            }
             Self::Unreadable { finding } => {
                 Exit::Refused.advise("plan-unclean", format!("{}, then run `git shadow lint`", finding.code.fix()))
             }
@@ -52,6 +90,36 @@ fn find<'p, 'a>(plan: &'p Plan<'a>, id: RowId) -> Result<&'p Row<'a>> {
     })
 }
 
+/// The milestone whose heading or outcome is `name`, else the one whose heading starts with its words.
+fn find_milestone<'p, 'a>(plan: &'p Plan<'a>, name: &str) -> Result<Option<&'p Milestone<'a>>> {
+    let key = |text: &str| {
+        text.to_lowercase()
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(|word| format!("{word} "))
+            .collect::<String>()
+    };
+    let wanted = key(name);
+    let having = |fits: &dyn Fn(&Milestone<'_>) -> bool| {
+        Some(plan.milestones.iter().filter(|each| fits(each)).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    let found = having(&|each| each.heading() == name)
+        .or_else(|| having(&|each| key(&each.heading()) == wanted || key(&each.outcome()) == wanted))
+        .or_else(|| having(&|each| !wanted.is_empty() && key(&each.heading()).starts_with(&wanted)));
+    match found.unwrap_or_default()[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        ref several => {
+            SeveralMilestonesSnafu { name, known: several.iter().map(|each| quote(each.title)).collect::<Vec<_>>() }
+                .fail()
+        }
+    }
+}
+
+fn headings(plan: &Plan<'_>) -> Vec<String> {
+    plan.milestones.iter().map(|milestone| quote(milestone.title)).collect()
+}
+
 /// Given text as one line of single-spaced words.
 fn one_line(given: &str, what: &'static str) -> Result<String> {
     let line = words::spaced(&text::clean(&words::spaced(given))).into_owned();
@@ -60,7 +128,7 @@ fn one_line(given: &str, what: &'static str) -> Result<String> {
 }
 
 /// Text that cannot start a field, because each `|` that might is written `\|`, as Markdown reads it.
-fn without_fields(text: &str) -> String {
+pub(super) fn without_fields(text: &str) -> String {
     let mut parts = text.split('|');
     let mut escaped = parts.next().unwrap_or_default().to_owned();
     for part in parts {

@@ -1,0 +1,72 @@
+//! Where in a draft a row goes, and changes inside one.
+
+use super::draft::Draft;
+use crate::id::RowId;
+use crate::plan::grammar::Section;
+use crate::plan::markdown::Lines;
+use crate::plan::{Milestone, Row, State, row, words};
+use crate::text;
+
+impl<'a> Draft<'_, 'a> {
+    pub fn set_state(&mut self, row: &Row<'a>, state: State) {
+        if row.state != state {
+            self.replace(row.mark, state.as_str());
+        }
+    }
+
+    pub fn unmark_dod(&mut self, row: &Row<'a>) {
+        let head = words::trim_end(&row.whole[..words::span(row.whole, row.tail).start]);
+        let before_mark = words::trim_end(&head[..head.len() - "(DoD)".len()]);
+        self.replace(&head[before_mark.len()..], "");
+    }
+
+    /// Takes ids out of `needs`, and the field with the last of them.
+    pub fn drop_needs(&mut self, row: &Row<'a>, is_dropped: impl Fn(RowId) -> bool) {
+        let Some(field) = row.field("needs") else { return };
+        let kept: Vec<_> =
+            row::need_words(field.value).filter(|word| !words::id(word).is_some_and(&is_dropped)).collect();
+        if !kept.is_empty() {
+            return self.replace(field.value, &kept.join(", "));
+        }
+        let span = words::span(row.whole, field.whole);
+        self.replace(&row.whole[words::trim_end(&row.whole[..span.start]).len()..span.end], "");
+    }
+
+    pub fn add_needs(&mut self, row: &Row<'a>, ids: &[RowId]) {
+        let (part, start) = row.field("needs").map_or((row.tail, " | needs: "), |field| (field.whole, ", "));
+        self.replace(&part[part.len()..], &format!("{start}{}", text::list(ids, usize::MAX)));
+    }
+
+    /// Adds lines after the milestone's last row and its notes, or above that row if it is the DoD row.
+    pub fn add_to_milestone(&mut self, milestone: &Milestone<'a>, lines: &str, is_above_dod: bool) {
+        let plan = self.plan();
+        let at = match plan.rows_of(milestone).last() {
+            None => milestone.span.end,
+            Some(last) if last.is_dod && is_above_dod => words::span(plan.text, last.whole).start,
+            Some(last) => {
+                let end = words::span(plan.text, last.whole).end;
+                let below = Lines::new(&plan.text[end..milestone.span.end]).filter(|line| !line.body.is_empty());
+                let mut is_in_note = false;
+                let notes = below.take_while(|line| {
+                    is_in_note = line.indent() > 0 || is_in_note && line.is_hidden;
+                    is_in_note
+                });
+                notes.last().map_or(end, |line| words::span(plan.text, line.whole).end)
+            }
+        };
+        self.insert_lines(at, lines);
+    }
+
+    /// Adds `loose` lines above the first milestone, and `milestones` below the last.
+    pub fn add_to_tasks(&mut self, loose: &str, milestones: &str) {
+        let plan = self.plan();
+        let Some(part) = plan.part(Section::Tasks) else {
+            return self.append(Section::Tasks, &[loose, milestones].concat());
+        };
+        let first = plan.milestones.iter().find(|milestone| milestone.span.start > part.span.start);
+        let above = &plan.text[part.span.start..first.map_or(part.span.end, |first| first.span.start)];
+        let last = Lines::new(above).filter(|line| !line.body.is_empty()).last();
+        self.insert_lines(last.map_or(part.span.end, |line| words::span(plan.text, line.whole).end), loose);
+        self.insert_lines(part.span.end, milestones);
+    }
+}

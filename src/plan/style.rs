@@ -1,0 +1,89 @@
+//! The one spelling of each line that has a meaning: what ROW-STYLE compares with, and `lint --fix` writes.
+
+use std::borrow::Cow;
+
+use super::grammar::{Kind, Reader, Setting};
+use super::markdown::{self, Line};
+use super::progress::{Entry, Meaning};
+use super::row::Field;
+use super::{Mode, Row, State, proof, words};
+use crate::id::RowId;
+
+/// A row's parts in their one spelling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spelling<'a> {
+    pub state: State,
+    pub text: Cow<'a, str>,
+    pub id: RowId,
+    pub is_dod: bool,
+    pub fields: Vec<(String, Cow<'a, str>)>,
+    pub comment: &'a str,
+}
+
+impl<'a> Spelling<'a> {
+    pub fn of(row: &Row<'a>) -> Self {
+        let fields = row.fields().map(|field| (field.key.to_ascii_lowercase(), value(field))).collect();
+        Self { state: row.state, text: row.text(), id: row.id, is_dod: row.is_dod, fields, comment: row.comment() }
+    }
+
+    /// Without a line ending.
+    pub fn line(&self) -> String {
+        let mut line = String::with_capacity(160);
+        line.extend(["- [", self.state.as_str(), "] ", &self.text, " ~", self.id.bare()]);
+        line.extend(self.is_dod.then_some(" (DoD)"));
+        for (key, value) in &self.fields {
+            line.extend([" | ", key, if value.is_empty() { ":" } else { ": " }, value]);
+        }
+        line.extend([if self.comment.is_empty() { "" } else { " " }, self.comment]);
+        line
+    }
+}
+
+fn value(field: Field<'_>) -> Cow<'_, str> {
+    match field {
+        _ if field.is("proof") => proof::normal(field.value),
+        _ if field.is("needs") => words::spaced(field.value).to_ascii_lowercase().into(),
+        _ => words::spaced(field.value),
+    }
+}
+
+/// The line as it should be, if that differs.
+pub fn mended(line: &Line<'_>, kind: &Kind<'_>) -> Option<String> {
+    let proper = match kind {
+        Kind::Row(row) => Spelling::of(row).line(),
+        Kind::Heading(Some(section), title) => format!("## {}{}", section.name(), &title[section.name().len()..]),
+        Kind::Milestone(title) => format!("### {}", words::spaced(title)),
+        Kind::Tools(tools) => format!("- tools: {}", words::spaced(tools)),
+        Kind::Setting(key, value) => {
+            let mode = Mode::named(value).filter(|_| *key == Setting::Mode);
+            format!("- {}: {}", key.name(), words::spaced(mode.map_or(value, |mode| mode.as_str())))
+        }
+        Kind::Item(item) => format!("- {item}"),
+        Kind::Entry(entry) => entry_line(entry),
+        _ => return None,
+    };
+    (proper.trim_end() != line.text).then(|| proper.trim_end().to_owned())
+}
+
+/// The free text keeps its inner spaces, since it may quote a command.
+fn entry_line(Entry { stamp, meaning, text, .. }: &Entry<'_>) -> String {
+    match meaning {
+        Meaning::Receipt(id) | Meaning::BrokenReceipt(id) => format!("- {stamp} {id} PROOF {text}"),
+        Meaning::Spike(id) => format!("- {stamp} SPIKE {id} {}", words::first(text).1),
+        Meaning::Decision(Some(id)) => format!("- {stamp} DECISION {id} {}", words::first(text).1),
+        Meaning::Decision(None) => format!("- {stamp} DECISION {text}"),
+        Meaning::Lesson => format!("- {stamp} LESSON {text}"),
+        Meaning::Remark => format!("- {stamp} {text}"),
+    }
+}
+
+/// The plan with every ROW-STYLE warning mended, and how many there were.
+pub fn mend(text: &str) -> (String, usize) {
+    let (mut fixed, mut count) = (markdown::split_bom(text).0.to_owned(), 0);
+    for (line, kind) in Reader::new(text) {
+        let mended = mended(&line, &kind);
+        count += usize::from(mended.is_some());
+        fixed.extend([mended.as_deref().unwrap_or(line.text), &line.whole[line.text.len()..]]);
+    }
+    (fixed, count)
+}
