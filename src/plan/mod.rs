@@ -10,6 +10,8 @@ mod glob;
 mod grammar;
 mod health;
 pub mod import;
+#[cfg(any(test, fuzzing))]
+pub mod laws;
 mod markdown;
 mod merge;
 mod needs;
@@ -18,6 +20,8 @@ mod progress;
 mod proof;
 mod row;
 mod style;
+#[cfg(test)]
+mod tests;
 mod warnings;
 mod words;
 

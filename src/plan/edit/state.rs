@@ -6,12 +6,13 @@ use super::draft::Draft;
 use super::{Result, WrongStateSnafu, find, one_line, without_fields};
 use crate::id::RowId;
 use crate::plan::grammar::Section;
+use crate::plan::markdown::Lines;
 use crate::plan::{Plan, State, words};
 use crate::text;
 use crate::time::Stamp;
 
-/// Flips the row and appends `- <stamp> <id> PROOF <receipt>`, where `receipt` is `<check> -> <result>`.
-/// Doing it again changes nothing.
+/// Flips the row and adds `- <stamp> <id> PROOF <receipt>` in stamp order, where `receipt` is
+/// `<check> -> <result>`. Doing it again changes nothing.
 pub fn complete(text: &str, id: RowId, stamp: Stamp, receipt: &str) -> Result<String> {
     let plan = Plan::parse(text);
     let mut draft = Draft::new(&plan)?;
@@ -20,7 +21,12 @@ pub fn complete(text: &str, id: RowId, stamp: Stamp, receipt: &str) -> Result<St
     let receipt = words::trim(&receipt);
     draft.set_state(row, State::Completed);
     if !plan.receipts(id).any(|old| row.is_completed() || (old.stamp, old.text) == (stamp, receipt)) {
-        draft.append(Section::Progress, &format!("- {stamp} {id} PROOF {receipt}\n"));
+        let line = format!("- {stamp} {id} PROOF {receipt}\n");
+        let later = plan.progress.iter().rev().take_while(|entry| entry.stamp > stamp).last();
+        match later.and_then(|entry| Lines::new(text).nth(entry.line - 1)) {
+            Some(later) => draft.insert_lines(words::span(text, later.whole).start, &line),
+            None => draft.append(Section::Progress, &line),
+        }
     }
     draft.finish()
 }
