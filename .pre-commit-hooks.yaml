@@ -6,3 +6,4 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit]
+  verbose: true

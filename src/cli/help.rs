@@ -1,10 +1,177 @@
 //! The definition of the command line, as it is parsed and as help shows it.
+//!
+//! Groups and examples are added only once parsing has ended in help or an error, so an ordinary
+//! command never pays for them.
 
 use std::ffi::OsString;
+use std::fmt::Write;
 
-use clap::CommandFactory;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Command, CommandFactory};
+
+use super::ui::BOLD;
+
+/// A command's name, and its examples without the program's name.
+type Entry = (&'static str, &'static [&'static str]);
+
+/// Every command that help lists, in order.
+pub const GROUPS: &[(&str, &[Entry])] = &[
+    (
+        "Get started",
+        &[
+            ("demo", &["demo"]),
+            ("init", &["init", "init --uninstall"]),
+            ("import", &["import TODO.md --dry-run", "import tasks.md --proof 'cmd npm test'"]),
+            ("goal", &["goal", "goal --install", "goal --remove CLAUDE.md"]),
+        ],
+    ),
+    (
+        "Work on a task",
+        &[
+            ("status", &["status", "status --all --in-flight", "status --fetch --by codex"]),
+            ("throw", &["throw --next --by codex", "throw ab12 --by codex --lease 2h"]),
+            ("amp", &["amp --by codex", "amp --task ab12 --by codex --max-chars 2000"]),
+            ("accept", &["accept ab12 --by codex", "accept cc33 --by dana --observed 'the copy reads well'"]),
+            ("renew", &["renew --by codex"]),
+            (
+                "return",
+                &[
+                    "return ab12 --by codex --note 'the parser is done'",
+                    "return ab12 --by codex --blocked --wake 'v2 ships'",
+                ],
+            ),
+            ("land", &["land", "land ab12"]),
+        ],
+    ),
+    (
+        "Edit the plan",
+        &[
+            ("add", &["add 'queries rank by recency' --proof 'cmd cargo test rank' --needs aa11"]),
+            ("note", &["note --lesson 'build the index in a temporary folder'"]),
+            ("unblock", &["unblock ab12"]),
+            ("archive", &["archive --dry-run"]),
+            ("lint", &["lint", "lint --staged", "lint --fix"]),
+        ],
+    ),
+    (
+        "See the board",
+        &[
+            ("browse", &["browse", "browse --all --watch", "browse --out board.html"]),
+            ("graph", &["graph", "graph --open --format dot"]),
+            ("log", &["log", "log ab12"]),
+        ],
+    ),
+    (
+        "Share the board",
+        &[
+            ("sync", &["sync", "sync --restore"]),
+            ("fetch", &["fetch"]),
+            ("push", &["push"]),
+            ("priority", &["priority 1"]),
+        ],
+    ),
+    (
+        "Run agents",
+        &[
+            ("run", &["run --by night --jobs 3 --max-usd 20"]),
+            ("review", &["review ab12"]),
+            ("learn", &["learn --write"]),
+            ("eval", &["eval ab12 --by me --engine claude --engine codex"]),
+            ("host", &["host list", "host probe codex", "host run --purpose review --dry-run"]),
+        ],
+    ),
+    (
+        "Set up and check",
+        &[
+            ("doctor", &["doctor", "doctor --offline"]),
+            ("config", &["config --explain"]),
+            ("hooks", &["hooks status", "hooks install", "hooks uninstall"]),
+            ("slots", &["slots"]),
+            ("completions", &["completions bash"]),
+            ("man", &["man"]),
+        ],
+    ),
+];
+
+pub const EXIT_CODES: [(u8, &str); 4] = [
+    (0, "Done."),
+    (1, "Refused, or the check failed."),
+    (2, "Bad usage, or no such plan or entity."),
+    (3, "The remote's answer is unknown or a publish is pending. Running the command again is safe."),
+];
+
+/// What other tools call our commands.
+const OTHER_NAMES: [(&str, &[&str]); 9] = [
+    ("throw", &["claim", "take", "start", "next", "assign"]),
+    ("accept", &["done", "close", "complete", "finish"]),
+    ("return", &["release", "unclaim", "drop", "block"]),
+    ("amp", &["resume", "packet", "prime"]),
+    ("status", &["list", "ls", "ready", "board", "show", "st"]),
+    ("add", &["new", "create"]),
+    ("lint", &["check", "validate"]),
+    ("sync", &["pull"]),
+    ("init", &["setup", "install", "uninstall"]),
+];
 
 /// Parses the arguments of the program that the user calls `program`.
 pub fn parse(words: &[OsString], program: &'static str) -> Result<clap::ArgMatches, clap::Error> {
-    super::Cli::command().bin_name(program).try_get_matches_from(words)
+    super::Cli::command().bin_name(program).try_get_matches_from(words).or_else(|_| {
+        // With nothing to do, the overview is what was asked for.
+        let words = words.iter().cloned().chain((words.len() == 1).then(|| "-h".into()));
+        with_help(program).try_get_matches_from(words).map_err(with_other_name)
+    })
+}
+
+/// The whole definition, with every command's arguments filled in.
+pub fn definition(program: &'static str) -> Command {
+    let mut root = super::Cli::command().bin_name(program).disable_help_subcommand(true);
+    root.build();
+    root
+}
+
+/// The examples of a command such as `hooks` or `hooks install`.
+pub fn examples(path: &str) -> impl Iterator<Item = &'static str> {
+    let is_of =
+        move |example: &&str| example.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    GROUPS.iter().flat_map(|(_, entries)| *entries).flat_map(|(_, examples)| *examples).copied().filter(is_of)
+}
+
+fn with_help(program: &'static str) -> Command {
+    let mut root = super::Cli::command().bin_name(program);
+    root.build();
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (title, entries) in GROUPS {
+        let _ = writeln!(template, "\n{BOLD}{title}:{BOLD:#}");
+        for command in entries.iter().filter_map(|(name, _)| root.find_subcommand(name)) {
+            let about = command.get_about().unwrap_or_default();
+            let _ = writeln!(template, "  {BOLD}{:<12}{BOLD:#} {about}", command.get_name());
+        }
+    }
+    let _ = write!(
+        template,
+        "\n{BOLD}Options:{BOLD:#}\n{{options}}\n\nNew here? Run `{program} demo`. `{program} COMMAND -h` has each command's options and examples.\n"
+    );
+    root.help_template(template).mut_subcommands(|command| with_examples(command, "", program))
+}
+
+fn with_examples(command: Command, parent: &str, program: &str) -> Command {
+    let path = format!("{parent}{}", command.get_name());
+    let lines: String = examples(&path).map(|example| format!("\n  {program} {example}")).collect();
+    let command = command.mut_subcommands(|inner| with_examples(inner, &format!("{path} "), program));
+    if lines.is_empty() { command } else { command.after_help(format!("{BOLD}Examples:{BOLD:#}{lines}")) }
+}
+
+fn with_other_name(mut error: clap::Error) -> clap::Error {
+    if let (ErrorKind::InvalidSubcommand, Some(ContextValue::String(typed))) =
+        (error.kind(), error.get(ContextKind::InvalidSubcommand))
+    {
+        let typed = typed.to_lowercase();
+        let is_top_level = error.get(ContextKind::Usage).is_some_and(|usage| usage.to_string().contains("shadow ["));
+        let names = GROUPS.iter().flat_map(|(_, entries)| *entries).map(|(name, _)| *name);
+        let meant = OTHER_NAMES.iter().find(|(_, others)| others.contains(&&*typed)).map(|(name, _)| *name);
+        if let Some(meant) = meant.or_else(|| crate::text::nearest(&typed, names)).filter(|_| is_top_level) {
+            error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(meant.to_owned()));
+        }
+    }
+    error
 }

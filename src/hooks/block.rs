@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use snafu::Snafu;
 
 use crate::error::{Advice, Advise, Exit};
+use crate::fs;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -70,8 +71,18 @@ impl Markers {
         Ok(splice(bytes, span, block.as_bytes()))
     }
 
+    /// Takes the block out of the file that holds `bytes`, and says whether it had one.
+    pub fn remove_from_file(self, bytes: &[u8], path: &Path) -> crate::error::Result<bool> {
+        match self.remove(bytes, path)? {
+            Some(rest) if rest == bytes => return Ok(false),
+            None if !path.is_symlink() => fs::remove(path)?,
+            rest => fs::replace(path, &rest.unwrap_or_default())?,
+        }
+        Ok(true)
+    }
+
     /// The file without its block. `None` if the block was all of it.
-    pub fn remove(self, bytes: &[u8], path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    fn remove(self, bytes: &[u8], path: &Path) -> Result<Option<Vec<u8>>, Error> {
         let Some(span) = self.find(bytes, path)? else { return Ok(Some(bytes.to_vec())) };
         if span.len() == bytes.len() {
             return Ok(None);

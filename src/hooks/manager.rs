@@ -122,7 +122,7 @@ impl Manager {
 pub fn calls_us(path: &Path, hook: Hook) -> bool {
     match hook {
         Hook::PreCommit => mentions(path, "shadow lint") || mentions(path, "shadow-lint"),
-        Hook::PrePush => mentions(path, "shadow push"),
+        Hook::PrePush => mentions(path, "shadow push --from-hook"),
     }
 }
 

@@ -184,10 +184,10 @@ impl Hooks {
         })
     }
 
-    /// Whether anything was written.
-    pub fn install(&self, hook: Hook) -> Result<bool> {
+    /// Does nothing unless the hook is absent or outdated.
+    pub fn install(&self, hook: Hook) -> Result<()> {
         if !matches!(self.standing(hook)?, Standing::Absent | Standing::Outdated) {
-            return Ok(false);
+            return Ok(());
         }
         let (path, (_, block)) = (self.path(hook), hook.parts());
         match Found::at(&path)? {
@@ -201,8 +201,7 @@ impl Hooks {
                 fs::replace_executable(&path, hook.script().as_bytes())?;
             }
         }
-        fault::point("hook-installed");
-        Ok(true)
+        Ok(())
     }
 
     /// Whether there was anything of ours. This works whoever manages the hooks now.

@@ -1,0 +1,60 @@
+//! `completions`: one script that serves `git shadow`, `git-shadow` and `shadow`.
+
+use clap::{Args, Command, ValueEnum};
+
+use crate::cli::help;
+use crate::cli::ui::Ui;
+use crate::error::{Exit, Result};
+
+/// Git's own completion calls `_git_shadow` with all its words, so they are cut to start at `shadow`.
+const BASH: &str = r#"
+_git_shadow() {
+    local at=${__git_cmd_idx:-0}
+    local COMP_WORDS=(shadow "${COMP_WORDS[@]:at+1}") COMP_CWORD=$((COMP_CWORD - at))
+    _shadow shadow "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD-1]}"
+}
+complete -F _git_shadow -o bashdefault -o default git-shadow
+"#;
+const FISH: &str = "complete -c shadow --wraps git-shadow\n";
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+#[derive(Debug, Args)]
+pub struct Completions {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(&self, ui: &Ui) -> Result<Exit> {
+        let generate = |shell: clap_complete::Shell, name: &'static str| {
+            let whole = help::definition(name);
+            let listed = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+            let mut root = Command::new(name).args(whole.get_arguments()).subcommands(listed);
+            root = root
+                .disable_help_flag(true)
+                .disable_help_subcommand(true)
+                .version(env!("CARGO_PKG_VERSION"))
+                .disable_version_flag(true);
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut root, name, &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        };
+        ui.print(match self.shell {
+            // The generator for bash cannot take a name with a dash.
+            Shell::Bash => generate(clap_complete::Shell::Bash, "shadow") + BASH,
+            Shell::Zsh => generate(clap_complete::Shell::Zsh, "git-shadow").replacen(
+                "#compdef git-shadow",
+                "#compdef git-shadow shadow",
+                1,
+            ),
+            Shell::Fish => generate(clap_complete::Shell::Fish, "git-shadow") + FISH,
+        });
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,144 @@
+//! `demo`: the real commands on a sample plan, in a temporary folder sealed from the user's settings.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use snafu::{ResultExt, Snafu, ensure};
+
+use crate::error::{Advice, Advise, Exit, Result};
+use crate::fs::{self, WriteSnafu};
+use crate::process::{self, Child, Ended};
+
+const PLAN: &str = include_str!("demo.md");
+const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n";
+
+enum Act {
+    Say(&'static str),
+    /// A command in a clone, and the exit code that the story needs from it.
+    Show(&'static str, &'static str, Exit),
+    /// The same, for one that only sets the scene.
+    Prepare(&'static str, &'static str),
+    Write(&'static str, &'static str),
+}
+
+const STORY: &[Act] = {
+    use Act::{Prepare, Say, Show, Write};
+    use Exit::{Done, Refused};
+    &[
+        Prepare(".", "git init -q --bare origin.git"),
+        Prepare(".", "git init -q laptop"),
+        Write("laptop/PLAN.md", PLAN),
+        Write("laptop/rank.txt", "results are sorted by name\n"),
+        Prepare("laptop", "git add ."),
+        Prepare("laptop", "git commit -q -m 'Plan the search'"),
+        Prepare("laptop", "git remote add origin ../origin.git"),
+        Prepare("laptop", "git push -q -u origin main"),
+        Prepare(".", "git clone -q origin.git cloud"),
+        Prepare("cloud", "git remote set-url origin ../origin.git"),
+        Say("A repository has a PLAN.md. Each row is a task with a proof."),
+        Show("laptop", "git grep -h -e '^###' -e proof: PLAN.md", Done),
+        Show("laptop", "git shadow init", Done),
+        Say("An agent claims the next ready row, and gets a packet that any agent can resume from."),
+        Show("laptop", "git shadow throw --next --by claude", Done),
+        Say("A second seat asks for the same row, and is refused."),
+        Show("laptop", "git shadow throw aa11 --by codex", Refused),
+        Say("So is a second clone that has fetched nothing: the remote decides."),
+        Show("cloud", "git shadow throw aa11 --by cursor", Refused),
+        Say("The owner says \"done\" too early. The proof runs on a clean checkout, and fails."),
+        Show("laptop", "git shadow accept aa11 --by claude", Refused),
+        Say("It does the work and commits it. Now the proof passes, and only that closes the row."),
+        Write("laptop/rank.txt", "results are sorted newest first\n"),
+        Show("laptop", "git commit -q -a -m 'Rank results by recency'", Done),
+        Show("laptop", "git shadow accept aa11 --by claude", Done),
+        Show("laptop", "git shadow status", Done),
+    ]
+};
+
+#[derive(Debug, Snafu)]
+enum Error {
+    #[snafu(display("the demo expected exit {} from `{command}`, which said:\n{said}", *expected as u8))]
+    Surprise { command: &'static str, expected: Exit, said: String },
+    #[snafu(display("the demo was interrupted"))]
+    Interrupted,
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::Surprise { .. } => {
+                Exit::Refused.advise("demo-failed", "`git shadow doctor` checks this computer's git")
+            }
+            Self::Interrupted => Exit::Refused.advise("interrupted", "run `git shadow demo` again"),
+        }
+    }
+}
+
+/// One thing that the demo shows.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Scene {
+    Said { say: &'static str },
+    Ran { clone: &'static str, command: &'static str, exit: u8, stdout: String, stderr: String },
+}
+
+/// Plays the story, handing over each scene as it happens. With `keep`, returns the folder.
+pub fn play(keep: bool, mut show: impl FnMut(Scene)) -> Result<Option<PathBuf>> {
+    process::catch_interrupts();
+    let made = tempfile::Builder::new().prefix("shadow-demo-").tempdir();
+    let folder = made.context(WriteSnafu { path: std::env::temp_dir() })?;
+    let stage = Stage::set(&folder.path().canonicalize().context(WriteSnafu { path: folder.path() })?)?;
+    for act in STORY {
+        match *act {
+            Act::Say(say) => show(Scene::Said { say }),
+            Act::Show(clone, command, exit) => show(stage.run(clone, command, exit)?),
+            Act::Prepare(clone, command) => drop(stage.run(clone, command, Exit::Done)?),
+            Act::Write(path, text) => fs::replace(&stage.folder.join(path), text.as_bytes())?,
+        }
+    }
+    Ok(keep.then(|| folder.keep()))
+}
+
+struct Stage {
+    folder: PathBuf,
+    vars: Vec<(OsString, OsString)>,
+}
+
+impl Stage {
+    fn set(folder: &Path) -> Result<Self> {
+        let (home, bin) = (folder.join("home"), folder.join("bin"));
+        fs::replace(&home.join(".gitconfig"), GIT_CONFIG.as_bytes())?;
+        // `git shadow` and the hooks must find this very program, installed or not.
+        let linked = std::fs::create_dir(&bin)
+            .and_then(|()| std::os::unix::fs::symlink(std::env::current_exe()?, bin.join("git-shadow")));
+        linked.context(WriteSnafu { path: &bin })?;
+        let path = crate::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+        let path = [bin.as_os_str(), &path].join(":".as_ref());
+
+        let is_setting = |name: &str| {
+            name != "GIT_EXEC_PATH" && ["GIT_", "SHADOW_", "XDG_"].iter().any(|start| name.starts_with(start))
+        };
+        let mut vars: Vec<_> = std::env::vars_os().filter(|(name, _)| !is_setting(&name.to_string_lossy())).collect();
+        let sealed = [
+            ("HOME", home.into()),
+            ("PATH", path),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("GIT_ATTR_NOSYSTEM", "1".into()),
+        ];
+        vars.extend(sealed.map(|(name, value)| (name.into(), value)));
+        Ok(Self { folder: folder.to_owned(), vars })
+    }
+
+    fn run(&self, clone: &'static str, command: &'static str, expected: Exit) -> Result<Scene> {
+        let words = shell_words::split(command).unwrap_or_default();
+        let child = Child::new("git").args(words.iter().skip(1)).dir(self.folder.join(clone));
+        let output = child.only_env(self.vars.iter().cloned()).capture()?;
+        ensure!(!process::is_interrupted(), InterruptedSnafu);
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        ensure!(
+            output.ended == Ended::Code(expected as i32),
+            SurpriseSnafu { command, expected, said: stdout + &stderr }
+        );
+        Ok(Scene::Ran { clone, command, exit: expected as u8, stdout, stderr })
+    }
+}
