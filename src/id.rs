@@ -281,6 +281,14 @@ impl Nonce {
     pub fn random() -> Self {
         Self(random())
     }
+
+    /// Starts with the clock's microseconds, so that claims made in one second still have an order.
+    pub fn ordered() -> Self {
+        let mut bytes = random();
+        let micros = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros().to_be_bytes();
+        bytes[..7].copy_from_slice(&micros[9..]);
+        Self(bytes)
+    }
 }
 
 fn from_hex<const N: usize>(text: &str) -> Result<[u8; N], Error> {

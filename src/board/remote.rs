@@ -26,7 +26,7 @@ impl Writer<'_> {
                 self.publish(remote, place)?.1.iter().for_each(|mishap| self.notify.warn(&mishap.message));
                 continue;
             }
-            let mark = Mark { nonce: Nonce::random(), ..mark.clone() };
+            let mark = Mark { nonce: Nonce::ordered(), ..mark.clone() };
             let decided = claim::decide(&journal.state, request, mark).map_err(Error::from);
             let decided = decided.and_then(|record| Ok((self.lanes_to_begin(place, &record)?, record)));
             let Some((lanes, record)) = self.unless_stale(place, decided)? else { continue };

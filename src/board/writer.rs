@@ -51,7 +51,7 @@ impl<'a> Writer<'a> {
             (Some(_), Mode::Offline) => Decided::Offline,
             (Some(_), Mode::Online) => Decided::Remote,
         };
-        let mark = Mark { plan: plan.clone(), time, nonce: Nonce::random(), clone: self.board.clone_id(), decided };
+        let mark = Mark { plan: plan.clone(), time, nonce: Nonce::ordered(), clone: self.board.clone_id(), decided };
         match self.remote() {
             Some(remote) => self.write_at(remote, place, request, &mark),
             None => self.write_here(place, request, mark),

@@ -54,7 +54,11 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let ui = Ui::new(&words);
     let exit = match help::parse(&words, ui.program()).and_then(|mut found| Cli::from_arg_matches_mut(&mut found)) {
-        Ok(cli) => cli.command.run(&cli.global.into(), &ui).unwrap_or_else(|failure| ui.fail(&failure)),
+        Ok(cli) => {
+            let at = cli.global.into();
+            ui.set_place(&at);
+            cli.command.run(&at, &ui).unwrap_or_else(|failure| ui.fail(&failure))
+        }
         Err(error) => ui.usage(&error),
     };
     ExitCode::from(ui.finish(exit) as u8)

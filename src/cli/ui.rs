@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::error::{Exit, Failure, Result};
 use crate::notify::Notify;
+use crate::project::Locator;
 use crate::{env, text};
 
 const GIT_SHADOW: &str = "git shadow";
@@ -35,6 +36,8 @@ pub trait Report: Serialize {
 pub struct Ui {
     program: &'static str,
     json: bool,
+    /// The `--repo`, `--entity` and `--plan` that were given, as a hint must repeat them.
+    place: OnceLock<String>,
     broken_stdout: OnceLock<io::Error>,
 }
 
@@ -45,6 +48,7 @@ impl Ui {
         Self {
             program: if name.is_some_and(|name| name == "shadow") { "shadow" } else { GIT_SHADOW },
             json: words.iter().skip(1).take_while(|word| *word != "--").any(|word| word == "--json"),
+            place: OnceLock::new(),
             broken_stdout: OnceLock::new(),
         }
     }
@@ -73,9 +77,21 @@ impl Ui {
         painted(self.has_colour(), style, text)
     }
 
-    /// A hint as this program's user would type it.
+    pub fn set_place(&self, at: &Locator) {
+        let _ = self.place.set(at.flags());
+    }
+
+    /// A hint as this program's user would type it, from where they are.
     pub fn spell(&self, hint: &str) -> String {
-        hint.replace(GIT_SHADOW, self.program)
+        let place = self.place.get().map_or("", String::as_str);
+        let has_place = |command: &str| {
+            ["--repo", "--entity", "--plan", "--all", "--root"].iter().any(|flag| command.contains(flag))
+        };
+        let spans = hint.split('`').map(|span| match span.strip_prefix(GIT_SHADOW) {
+            Some(command) if span.len() < hint.len() && !has_place(command) => format!("{span}{place}"),
+            _ => span.to_owned(),
+        });
+        spans.collect::<Vec<_>>().join("`").replace(GIT_SHADOW, self.program)
     }
 
     pub fn show(&self, report: &impl Report) -> Result<Exit> {

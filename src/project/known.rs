@@ -22,7 +22,7 @@ pub struct Known {
 /// A pointer that leads to nothing that can be read.
 #[derive(Clone, Debug, Serialize)]
 pub struct Lost {
-    pub root: PathBuf,
+    pub root: String,
     pub problem: String,
 }
 
@@ -45,9 +45,13 @@ impl Known {
         Self { root: root.to_owned(), plans: Vec::new() }
     }
 
+    pub fn lost(&self, problem: String) -> Lost {
+        Lost { root: self.root.to_string_lossy().into_owned(), problem }
+    }
+
     /// The clone's plans on its current branch, and those that pointers name.
     pub fn open(&self) -> Result<Vec<Project>, Lost> {
-        let lost = |problem: String| Lost { root: self.root.clone(), problem };
+        let lost = |problem| self.lost(problem);
         if !self.root.join(".git").exists() {
             return Err(lost("it was moved or deleted".to_owned()));
         }

@@ -83,7 +83,7 @@ impl Advise for Error {
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
-fn find<'p, 'a>(plan: &'p Plan<'a>, id: RowId) -> Result<&'p Row<'a>> {
+pub fn find<'p, 'a>(plan: &'p Plan<'a>, id: RowId) -> Result<&'p Row<'a>> {
     plan.row(id).with_context(|| {
         let nearest = text::nearest(id.bare(), plan.rows.iter().map(|row| row.id.bare()));
         NoRowSnafu { id, nearest: nearest.and_then(|id| id.parse::<RowId>().ok()) }

@@ -1,0 +1,98 @@
+//! `sync`, `fetch` and `push`, and what the pre-push hook does.
+
+use serde::Serialize;
+
+use crate::board::{Board, Mishap, Mode, Synced, Writer};
+use crate::error::{Exit, Result};
+use crate::git::Remote;
+use crate::notify::Notify;
+use crate::project::Project;
+use crate::{hooks, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Fetch,
+    Push,
+    Both { restore: bool },
+}
+
+#[derive(Debug, Serialize)]
+pub struct SyncReport {
+    /// `None` when the board is local.
+    pub remote: Option<Remote>,
+    #[serde(flatten)]
+    pub done: Synced,
+}
+
+impl SyncReport {
+    pub fn exit(&self) -> Exit {
+        if self.done.problems.is_empty() { Exit::Done } else { Exit::Refused }
+    }
+
+    /// Says what went wrong and what to do about it.
+    pub fn warn(&self, notify: &dyn Notify) -> Exit {
+        const MOST: usize = 20;
+        let problems = &self.done.problems;
+        problems.iter().take(MOST).for_each(|problem| notify.warn(&problem.message));
+        if problems.len() > MOST {
+            notify.warn(&format!("and {} more, of {}", problems.len() - MOST, problems.len()));
+        }
+        if problems.iter().any(Mishap::is_vanished) {
+            notify.note("put what vanished back with `git shadow sync --restore`");
+        }
+        if !problems.iter().all(Mishap::is_vanished) {
+            notify.note("stop work on a row that was lost, and take another with `git shadow throw --next --by NAME`");
+        }
+        self.exit()
+    }
+}
+
+/// Works on the whole board of the project's clone.
+pub fn sync(project: &Project, direction: Direction, notify: &dyn Notify) -> Result<SyncReport> {
+    exchange(project, notify, |writer, done| {
+        if direction != Direction::Push {
+            writer.fetch_all(direction == Direction::Both { restore: true }, done)?;
+        }
+        if direction != Direction::Fetch {
+            writer.push_all(true, done)?;
+        }
+        Ok(())
+    })
+}
+
+/// Publishes unconfirmed writes while the user pushes to `target`. It only ever warns.
+pub fn publish_from_hook(project: &Project, target: &str, notify: &dyn Notify) {
+    let board = Board::of(&project.repo);
+    let is_elsewhere = |other: &Remote| other.as_str() == target && Some(other) != board.remote();
+    if !board.may_have_unconfirmed() || project.repo.remotes().iter().any(is_elsewhere) || hooks::is_dry_run() {
+        return;
+    }
+    match exchange(project, notify, |writer, done| Ok(writer.push_all(false, done)?)) {
+        Ok(report) => {
+            if report.done.published > 0 {
+                notify.note(&format!("published {}", text::count(report.done.published, "unconfirmed board write")));
+            }
+            report.warn(notify);
+        }
+        Err(failure) => {
+            notify.warn(&format!("unconfirmed claims were not published: {failure}\nrun `git shadow sync` later"))
+        }
+    }
+}
+
+fn exchange(
+    project: &Project,
+    notify: &dyn Notify,
+    run: impl FnOnce(&Writer<'_>, &mut Synced) -> Result<()>,
+) -> Result<SyncReport> {
+    let board = Board::of(&project.repo);
+    let mut report = SyncReport { remote: board.remote().cloned(), done: Synced::default() };
+    match run(&Writer::new(&board, &project.settings()?, Mode::Online, notify)?, &mut report.done) {
+        Ok(()) => Ok(report),
+        Err(failure) => {
+            // What was lost before the fault is said now or never.
+            report.warn(notify);
+            Err(failure)
+        }
+    }
+}
