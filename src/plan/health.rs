@@ -34,7 +34,7 @@ impl Health {
     /// The finding, if any, that keeps this row from being claimed or accepted.
     pub fn stops(&self, row: &Row<'_>) -> Option<&Finding> {
         self.stops_all()
-            .or_else(|| self.first_from((row.line, Code::ProofMissing)).filter(|found| found.line == row.line))
+            .or_else(|| self.findings.get(self.findings.binary_search_by_key(&row.line, |found| found.line).ok()?))
             .or_else(|| self.first_from(*self.stops_row.get(&row.id)?))
     }
 

@@ -45,7 +45,7 @@ impl Plan<'_> {
 
     fn warn_of_sections(&self, found: &mut Vec<Finding>) {
         for section in [Section::Brief, Section::Tasks, Section::Progress] {
-            if self.part(section).is_none() {
+            if self.part(section).is_none() && self.unclosed.is_none() {
                 found.push(Finding::new(
                     0,
                     Code::SectionMissing,

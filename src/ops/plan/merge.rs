@@ -6,7 +6,7 @@ use super::{folder_of, read};
 use crate::error::Result;
 use crate::git::Git;
 use crate::notify::Notify;
-use crate::plan::{self, Plan};
+use crate::plan::{self, Plan, Row};
 use crate::{env, fs, text};
 
 /// Merges `[base, ours, theirs]` into the file `ours`, and says whether that was clean.
@@ -18,12 +18,29 @@ pub fn merge(files: [&Path; 3], marker: usize, name: &str, notify: &dyn Notify) 
     };
     let merged = plan::merge([&base, &ours, &theirs], marker);
     fs::replace(files[1], merged.text.as_bytes())?;
-    let findings = |text: &str| Plan::parse(text).health(env::now()).findings.len();
-    let after = findings(&merged.text);
-    if merged.conflicts == 0 && after > 0 && after > findings(&ours).max(findings(&theirs)) {
-        notify.warn(&format!("{name} merged, but its two sides disagree: run `git shadow lint`"));
+    if merged.conflicts == 0 {
+        warn_of_disagreement(&Plan::parse(&merged.text), [Plan::parse(&ours), Plan::parse(&theirs)], &name, notify);
     }
     Ok(merged.conflicts == 0)
+}
+
+/// Edits that merge cleanly can still be at odds.
+fn warn_of_disagreement(merged: &Plan<'_>, sides: [Plan<'_>; 2], name: &str, notify: &dyn Notify) {
+    let findings = |plan: &Plan<'_>| plan.health(env::now()).findings.len();
+    let after = findings(merged);
+    if after > 0 && sides.iter().all(|side| findings(side) < after) {
+        notify.warn(&format!("{name} merged, but its two sides disagree: run `git shadow lint`"));
+    }
+    let was_proven = |row: &Row<'_>| {
+        let mut versions = sides.iter().filter_map(|side| side.row(row.id));
+        versions.any(|version| version.is_completed() && version.proof_text() == row.proof_text())
+    };
+    let unproven: Vec<_> =
+        merged.rows().iter().filter(|row| row.is_completed() && !was_proven(row)).map(|row| row.id).collect();
+    if !unproven.is_empty() {
+        let rows = text::list(&unproven, 20);
+        notify.warn(&format!("{name}: one side completed {rows} while the other changed the proof, which has not run; set it back to `pending` to prove it"));
+    }
 }
 
 fn merge_as_text(files: [&Path; 3], marker: usize) -> Result<bool> {

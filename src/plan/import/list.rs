@@ -166,6 +166,16 @@ impl<'a> Reading<'a> {
     }
 }
 
+/// A list that was copied from a terminal may have colour codes around its lines.
+pub fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\u{1b}[");
+    let first = parts.next();
+    let rest = parts.map(|part| {
+        part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m').unwrap_or(part)
+    });
+    first.into_iter().chain(rest).collect()
+}
+
 /// A `#` heading, or a line that `next` underlines.
 fn heading<'a>(line: &Line<'a>, next: Option<&Line<'a>>) -> Option<(usize, &'a str)> {
     if line.is_hidden || line.indent() > 3 {

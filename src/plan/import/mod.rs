@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use list::{List, Task};
 use snafu::{Snafu, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 use super::edit::{self, Draft, NewRow};
 use super::grammar::{Kind, Reader, Section};
@@ -83,7 +84,8 @@ impl Fate {
 }
 
 pub fn import(text: &str, request: &Request<'_>) -> Result<Imported, Error> {
-    let list = List::read(request.list);
+    let plain = list::without_colours(request.list);
+    let list = List::read(&plain);
     check(&list, text::bounded(request.name, 200))?;
     let plan = Plan::parse(text);
     let keys = keys(&list);
@@ -115,7 +117,8 @@ fn check(list: &List<'_>, name: String) -> Result<(), Error> {
 
 /// A task's key follows from its heading, its parent and its words, not from its box or its place.
 fn keys(list: &List<'_>) -> Vec<String> {
-    let hash = |parts: &[&str]| blake3::hash(parts.join("\0").as_bytes()).to_hex()[..10].to_owned();
+    let hash =
+        |parts: &[&str]| blake3::hash(parts.join("\0").nfc().collect::<String>().as_bytes()).to_hex()[..10].to_owned();
     let headings: Vec<_> = list.headings.iter().map(|heading| hash(&[&words::spaced(heading)])).collect();
     let (mut keys, mut seen) = (Vec::<String>::new(), HashMap::<String, usize>::new());
     for task in &list.tasks {

@@ -123,7 +123,7 @@ fn the_file_as_a_whole_is_judged() {
             "<<<<<<< ours\na\n=======\n>>>>>>> theirs\n## Progress",
             "11 CONFLICT-MARKER, 13 CONFLICT-MARKER, 14 CONFLICT-MARKER",
         ),
-        ("## Tasks", "<!--\n## Tasks", "0 SECTION-MISSING, 0 SECTION-MISSING, 5 FENCE-UNCLOSED"),
+        ("## Tasks", "<!--\n## Tasks", "5 FENCE-UNCLOSED"),
         ("results page", &"é".repeat(2000), "9 READ-FIT"),
         ("results page", &"é".repeat(1900), ""),
     ]);

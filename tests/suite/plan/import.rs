@@ -81,6 +81,7 @@ fn however_a_list_is_saved_the_plan_is_the_same() {
             list.clone(),
             format!("\u{feff}{}", list.replace('\n', "\r\n")),
             list.replace("  ", "\t"),
+            list.lines().map(|line| format!("\u{1b}[1;32m{line}\u{1b}[0m\n")).collect(),
             list.replace("- [", "*\u{a0}[").replace("`*\u{a0}[", "`- [").replace('\n', " \n").trim_end().to_owned(),
         ]
         .map(|saved| {
@@ -114,6 +115,14 @@ fn a_later_import_adds_only_what_is_new() {
     assert_eq!(import(&repo), ["e pending"]);
     let plan = repo.read("PLAN.md");
     assert_eq!((rows(&plan).len(), plan.matches("###").count(), ready(&repo).len()), (3, 1, 1));
+}
+
+#[test]
+fn a_task_is_the_same_however_its_accents_are_composed() {
+    let repo = with_list("- [ ] caf\u{e9}\n");
+    import(&repo);
+    repo.write("list.md", "- [ ] cafe\u{301}\n");
+    assert_eq!(import(&repo), [""; 0]);
 }
 
 #[test]

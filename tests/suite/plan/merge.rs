@@ -75,6 +75,14 @@ fn a_version_that_is_not_utf8_gets_gits_text_merge() {
 }
 
 #[test]
+fn a_proof_that_changed_under_a_completion_is_reported() {
+    let repo = diverged();
+    repo.write("PLAN.md", repo.read("PLAN.md").replace("test -f page.txt", "test -s page.txt"));
+    repo.commit("Ask for more");
+    repo.try_git(&["merge", "--no-edit", "side"]).ok().says("completed ~cc33 while the other changed the proof");
+}
+
+#[test]
 fn a_clean_merge_that_breaks_the_plan_says_so() {
     let dir = Dir::computer();
     let base = PLAN.replace(", ~cc33", "");

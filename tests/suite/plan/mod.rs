@@ -29,9 +29,12 @@ fn rows(plan: &str) -> Vec<&str> {
     plan.lines().filter(|line| line.starts_with("- [")).collect()
 }
 
-/// The ids that `status` calls ready.
+/// The ids that `status` calls ready, sorted.
 fn ready(repo: &Dir) -> Vec<String> {
-    serde_json::from_value(repo.shadow("status --json").json()["entities"][0]["ready"].take()).unwrap()
+    let mut ids: Vec<_> =
+        serde_json::from_value(repo.shadow("status --json").json()["entities"][0]["ready"].take()).unwrap();
+    ids.sort();
+    ids
 }
 
 /// The first milestone is finished, and a row of the second needs it.
