@@ -89,6 +89,7 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
             ("slots", &["slots"]),
             ("completions", &["completions bash"]),
             ("man", &["man"]),
+            ("merge-driver", &["merge-driver base.md ours.md theirs.md"]),
         ],
     ),
 ];

@@ -15,7 +15,10 @@ _git_shadow() {
 }
 complete -F _git_shadow -o bashdefault -o default git-shadow
 "#;
-const FISH: &str = "complete -c shadow --wraps git-shadow\n";
+/// Not every release of fish hands `git shadow` over to `git-shadow` by itself.
+const FISH: &str = r#"complete -c shadow --wraps git-shadow
+complete -c git -f -n "__fish_git_using_command shadow" -a "(__fish_git_complete_custom_command shadow)"
+"#;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Shell {

@@ -8,6 +8,7 @@ mod goal;
 mod init;
 mod manual;
 mod slots;
+mod views;
 
 use clap::Subcommand;
 
@@ -30,7 +31,11 @@ pub enum Command {
     Hooks(init::Hooks),
     /// Print the standing instruction that teaches an agent the loop
     Goal(goal::Goal),
-    /// Check git, the set-up, the remote, the board and the engines, and give each problem its fix
+    /// Write the board as one self-contained web page, and open it
+    Browse(views::Browse),
+    /// Print the rows, with their needs, states and owners, as a graph
+    Graph(views::Graph),
+    /// Check the set-up, the remote and the engines, and give each problem its fix
     ///
     /// It changes nothing. Exit 1 means that there is a problem; warnings alone exit 0.
     Doctor(doctor::Doctor),
@@ -51,6 +56,8 @@ impl Command {
             Self::Init(init) => init.run(at, ui),
             Self::Hooks(hooks) => hooks.run(at, ui),
             Self::Goal(goal) => goal.run(at, ui),
+            Self::Browse(browse) => browse.run(at, ui),
+            Self::Graph(graph) => graph.run(at, ui),
             Self::Doctor(doctor) => doctor.run(at, ui),
             Self::Config(config) => config.run(at, ui),
             Self::Slots => slots::run(at, ui),

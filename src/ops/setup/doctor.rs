@@ -160,21 +160,22 @@ fn identity(name: &'static str, repo: &Repo) -> Result<Check> {
 
 fn wired(piece: Piece, project: &Project) -> Result<Check> {
     let step = piece.inspect(project)?;
-    let (name, fix) = (
-        step.name,
-        if let Piece::Hook(_) = piece { "run `git shadow hooks install`" } else { "run `git shadow init`" },
-    );
+    let name = step.name;
+    let (thing, fix) = match piece {
+        Piece::Hook(_) => (format!("the {name} hook"), "run `git shadow hooks install`"),
+        Piece::Refspec | Piece::MergeDriver => (format!("the {}", name.replace('-', " ")), "run `git shadow init`"),
+    };
     Ok(match (step.state, step.add) {
         (_, Some(add)) => {
             let lines = add.lines.replace('\n', "\n  ");
             Check::warning(
                 name,
-                format!("the {name} line is not added, and {}", step.detail),
+                format!("{}, and {thing} lacks our line", step.detail),
                 format!("add this to {}:\n  {lines}", add.file),
             )
         }
-        (State::Absent, _) => Check::problem(name, format!("the {name} is not installed"), fix),
-        (State::Outdated, _) => Check::problem(name, format!("the {name} is out of date"), fix),
+        (State::Absent, _) => Check::problem(name, format!("{thing} is not installed"), fix),
+        (State::Outdated, _) => Check::problem(name, format!("{thing} is out of date"), fix),
         (State::Manual, _) => Check::warning(name, "there is no remote to fetch claims from", step.detail),
         _ => Check::ok(name, step.detail),
     })

@@ -1,10 +1,12 @@
 //! Workflows that set up a clone, check it and explain it.
 
+pub mod browse;
 pub mod demo;
 pub mod doctor;
 pub mod explain;
 pub mod goal;
 pub mod init;
+pub mod picture;
 pub mod wiring;
 
 use std::path::Path;
