@@ -34,13 +34,18 @@ impl Repo {
         Ok(())
     }
 
-    /// Commits the file as it is in the worktree. Other staged work stays staged.
-    pub fn commit_file(&self, path: &str, message: &str) -> Result<()> {
-        let pathspec = format!(":(top,literal){path}");
-        if self.staged(path)?.is_none() {
-            patiently(|| self.git(["add", "--intent-to-add", "--", &pathspec]))?;
+    /// Commits these files as they are in the worktree. Other staged work stays staged, and a failure changes nothing.
+    pub fn commit_files(&self, paths: &[&str], message: &str) -> Result<()> {
+        let spec = |path: &&str| format!(":(top,literal){path}");
+        let mut new = Vec::new();
+        for path in paths {
+            new.extend(self.staged(path)?.is_none().then(|| spec(path)));
         }
-        patiently(|| self.git(["commit", "--quiet", "--only", "-m", message, "--", &pathspec]))
+        let on_new = |args: &[&str]| if new.is_empty() { Ok(()) } else { patiently(|| self.git(args).args(&new)) };
+        let commit = || self.git(["commit", "--quiet", "--only", "-m", message, "--"]).args(paths.iter().map(spec));
+        on_new(&["add", "--intent-to-add", "--"])
+            .and_then(|()| patiently(commit))
+            .inspect_err(|_| drop(on_new(&["rm", "--quiet", "--cached", "--force", "--ignore-unmatch", "--"])))
     }
 
     /// Commits `bytes` as the file on top of `parent`, and touches neither the worktree nor the index.

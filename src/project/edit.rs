@@ -43,7 +43,7 @@ impl Project {
     }
 
     fn commit_whole(&self, message: &str) -> Result<bool> {
-        self.repo.commit_file(self.plan.as_str(), message)?;
+        self.repo.commit_files(&[self.plan.as_str()], message)?;
         Ok(true)
     }
 

@@ -4,5 +4,6 @@ mod agents;
 mod board;
 mod plan;
 mod setup;
+mod stories;
 #[path = "../support/mod.rs"]
 mod support;
