@@ -227,6 +227,11 @@ impl<'a> Plan<'a> {
         self.receipts[first..].iter().take_while(move |(row, _)| *row == id).map(|(_, at)| &self.progress[*at])
     }
 
+    /// What wakes each row whose id starts a Deferred item.
+    pub fn wakes(&self) -> HashMap<RowId, Cow<'a, str>> {
+        self.deferred.iter().filter_map(|item| Some((item.row()?, words::spaced(item.wake()?)))).collect()
+    }
+
     /// The stamped lines under Progress, in plan order.
     pub fn progress(&self) -> &[Entry<'a>] {
         &self.progress

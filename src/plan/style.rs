@@ -58,7 +58,8 @@ pub fn mended(line: &Line<'_>, kind: &Kind<'_>) -> Option<String> {
             let mode = Mode::named(value).filter(|_| *key == Setting::Mode);
             format!("- {}: {}", key.name(), words::spaced(mode.map_or(value, |mode| mode.as_str())))
         }
-        Kind::Item(item) => format!("- {item}"),
+        // Without its indent, a checkbox would be shaped like a row.
+        Kind::Item(item) if !item.starts_with('[') => format!("- {item}"),
         Kind::Entry(entry) => entry_line(entry),
         _ => return None,
     };

@@ -33,6 +33,7 @@ fn blocking_makes_its_section_and_unblocking_takes_the_item_out() {
     let item = "- ~cc33 no \\| wake: design | wake: the design lands\n";
     let expected = with("## Progress", &format!("## Deferred\n{item}\n## Progress"));
     assert_eq!(blocked, expected.replace("[pending] results", "[blocked] results"));
+    assert_eq!(Plan::parse(&blocked).wakes()[&id("cc33")], "the design lands");
     assert_eq!(edit::unblock(&blocked, id("cc33")).unwrap(), expected.replace(item, ""));
 }
 

@@ -1,5 +1,6 @@
 mod edits;
 mod findings;
+mod fuzzed;
 mod merges;
 mod properties;
 mod reading;

@@ -1,0 +1,10 @@
+//! Inputs on which a fuzzer or a long property run once broke a law.
+
+use crate::plan::laws;
+
+#[test]
+fn mending_changes_no_meaning() {
+    for text in ["## Deferred\n  - [ ] a | wake: b"] {
+        laws::reading(text);
+    }
+}
