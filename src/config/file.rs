@@ -10,7 +10,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use snafu::ensure;
 
 use super::values::{self, Written};
-use super::{EncodingSnafu, Error, RemotePrefix, Settings};
+use super::{EncodingSnafu, Error, InvalidSnafu, RemotePrefix, Settings};
 use crate::{text, yaml};
 
 /// Takes a key's value into the settings.
@@ -66,6 +66,10 @@ pub fn remote_prefix(bytes: &[u8]) -> Option<RemotePrefix> {
 /// Bytes that are not UTF-8 do no harm in a comment, and are refused in a value.
 fn tidy(bytes: &[u8]) -> Result<String, Error> {
     ensure!(!bytes.contains(&0), EncodingSnafu);
+    ensure!(
+        !bytes.trim_ascii_start().starts_with(b"```"),
+        InvalidSnafu { line: None, problem: "take out the ``` lines of the Markdown fence" }
+    );
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\u{a0}', " ");
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(|line| {
         let rest = line.trim_start_matches([' ', '\t']);

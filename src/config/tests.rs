@@ -79,6 +79,7 @@ fn a_mistake_is_named_with_its_line() {
         ("accept:\n  setup: |\n    npm ci\n    make\n", "write: sh -c 'npm ci && make'"),
         ("accept:\n  setup: echo 'a\n", "a quote is not closed"),
         ("accept:\n  push: maybe\n", "line 2: accept.push: \"maybe\" is neither"),
+        ("```yaml\nlease: 2h\n```\n", "Markdown fence"),
         ("lease 2h\n", "expected `key: value` lines"),
     ] {
         assert!(refusal(text).contains(expected), "{text:?}: {}", refusal(text));

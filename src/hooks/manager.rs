@@ -32,6 +32,8 @@ enum Kind {
 pub struct Manager {
     kind: Kind,
     root: PathBuf,
+    /// Whether git looks for hooks outside the clone's own folder.
+    pub is_elsewhere: bool,
 }
 
 impl Manager {
@@ -41,6 +43,7 @@ impl Manager {
             path == own || path.canonicalize().is_ok_and(|path| own.canonicalize().is_ok_and(|own| own == path))
         };
         let configured = configured.map(|path| root.join(path)).filter(|path| !is_own(path));
+        let is_elsewhere = configured.is_some() || own.is_symlink();
         let generated_by = |words: &str| Hook::ALL.iter().any(|hook| mentions(&own.join(hook.name()), words));
         let kind = if configured
             .as_ref()
@@ -60,7 +63,7 @@ impl Manager {
         } else {
             return None;
         };
-        Some(Self { kind, root: root.to_owned() })
+        Some(Self { kind, root: root.to_owned(), is_elsewhere })
     }
 
     /// Why we do not write the hooks.

@@ -159,6 +159,8 @@ impl Hooks {
         let manual = |reason, file, lines| Standing::Manual { reason, file, lines };
         let found = Found::at(&path)?;
         match &self.manager {
+            // Its settings are here, but it has not taken the hook over.
+            Some(manager) if !manager.is_elsewhere && matches!(found, Found::Ours(..)) => {}
             Some(manager) if manager.runs(hook) => return Ok(Standing::Added { file: manager.file(hook) }),
             Some(manager) => return Ok(manual(manager.reason().to_owned(), manager.file(hook), manager.lines(hook))),
             None => {}

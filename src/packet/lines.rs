@@ -13,6 +13,7 @@ const MOST_BRIEF_CHARS: usize = 64;
 // Parts drop from the bottom, so one long part near the top would push out all that follow it.
 const MOST_HANDOFF_CHARS: usize = 1000;
 const MOST_LEAD_CHARS: usize = 300;
+const MOST_DOD_CHARS: usize = 300;
 const MOST_GATE_CHARS: usize = 120;
 const MOST_GATES_WITH_TEXT: usize = 5;
 const MOST_GATE_IDS: usize = 12;
@@ -51,7 +52,7 @@ impl Lines<'_> {
             uncommitted.then(|| UNCOMMITTED.to_owned()),
             unconfirmed.then(|| UNCONFIRMED.to_owned()),
             Some(format!("MODE: {mode} | Priority: {priority} | Loop: {loop_command}")),
-            Some(format!("RESUME: {}", headline(self.row))),
+            Some(format!("RESUME: {}", headline(self.row, usize::MAX))),
             Some(format!("PROOF: {}{}", clean(&self.row.proof_text()), self.fields())),
             Some(self.next()),
         ];
@@ -122,7 +123,9 @@ impl Lines<'_> {
             tools.entries.insert(0, "CAPABILITIES:".to_owned());
         }
         let dod = self.milestone.and_then(|milestone| self.plan.dod_of(milestone));
-        let dod = dod.map(|dod| format!("{} | proof: {}", headline(dod), clean(&dod.proof_text())));
+        let dod = dod.map(|dod| {
+            format!("{} | proof: {}", headline(dod, MOST_DOD_CHARS), bounded(&dod.proof_text(), MOST_DOD_CHARS))
+        });
         let contradictions =
             Some(self.plan.contradictions().len()).filter(|&open| open > 0).map(|open| open.to_string());
         [
@@ -160,6 +163,6 @@ impl Lines<'_> {
     }
 }
 
-fn headline(row: &Row<'_>) -> String {
-    format!("[{}] {} {}", row.state.as_str(), clean(&row.text()), row.id)
+fn headline(row: &Row<'_>, most: usize) -> String {
+    format!("[{}] {} {}", row.state.as_str(), bounded(&row.text(), most), row.id)
 }

@@ -100,7 +100,7 @@ function claimCard(claim, row) {
   return el("article", { class: "card claim" },
     el("p", { class: "spread" }, el("b", {}, claim.seat), !claim.confirmed && pill("warning", "unconfirmed"),
       !row && pill("warning", "orphan"), row ? link(claim.row) : el("span", { class: "id" }, claim.row)),
-    el("p", {}, row?.text ?? "This row is not in the plan on this branch."), lease);
+    el("p", { class: "brief" }, row?.text ?? "This row is not in the plan on this branch."), lease);
 }
 
 /** @type {(row: Row, entity: Entity) => string | undefined} */
@@ -173,7 +173,11 @@ function milestones(entity, shown, index) {
   }
   /** @type {(group: {all: Row[]}) => boolean} */
   const isOver = ({ all }) => all.every((row) => row.standing === "completed");
-  const listed = [...groups.values()].filter((group) => group.shown.length).sort((a, b) => Number(isOver(a)) - Number(isOver(b)));
+  // Work that can move comes first, and finished work last. Otherwise the order is the plan's.
+  /** @type {(group: {all: Row[]}) => number} */
+  const rank = (group) => (group.all.some((row) => row.standing === "held" || row.standing === "ready") ? 0 : 1 + Number(isOver(group)));
+  const listed = [...groups.values()].filter((group) => group.shown.length).sort((a, b) => rank(a) - rank(b));
+  for (const group of listed) group.shown.sort((a, b) => Number(a.standing === "completed") - Number(b.standing === "completed"));
   const isFiltered = Boolean(view.filter || view.only);
   const nothing = isFiltered ? "No row matches. Esc clears the filter."
     : entity.clean ? "No rows yet. Add one with git shadow add." : "The plan does not read clean, and no row could be read.";
@@ -209,7 +213,7 @@ function recent(entity, index) {
     return el("li", {},
       el("p", { class: "spread" }, el("span", {}, event.seat && el("b", {}, `${event.seat} `), `${event.what} `, row ? link(row.id) : event.row),
         ticking(el("time", { class: "small", datetime: event.time, title: event.time }), (node) => void (node.textContent = ago(event.time)))),
-      el("p", { class: "small" }, event.note ?? row?.text));
+      el("p", { class: "small brief" }, event.note ?? row?.text));
   }));
 }
 

@@ -75,9 +75,10 @@ const scenarios = {
     await page.goto("about:blank");
     await page.addScriptTag({ path: require.resolve("mermaid/dist/mermaid.min.js") });
     await page.evaluate(async (graph) => (document.body.innerHTML = (await mermaid.render("g", graph)).svg), graph);
+    const seen = async (selector) => (await texts(page, selector)).map((text) => text.replaceAll("\u2060", "")).sort();
     const heads = [`~0000 held by ${seat}`, "~0001 waiting", "~0002 waiting", "~0003 (DoD) waiting"];
-    assert.deepEqual((await texts(page, ".node .nodeLabel")).map((text) => text.replaceAll("\u2060", "")).sort(), expected.map((text, n) => heads[n] + text));
-    assert.deepEqual(await texts(page, ".cluster-label"), [expected[1]]);
+    assert.deepEqual(await seen(".node .nodeLabel"), expected.map((text, n) => heads[n] + text));
+    assert.deepEqual(await seen(".cluster-label"), [expected[1]]);
     assert.equal(await page.locator(".flowchart-link").count(), 3);
   },
 

@@ -94,6 +94,15 @@ fn what_needs_a_person_is_named_with_its_cause() {
 }
 
 #[test]
+fn a_remote_that_hangs_is_given_up_on() {
+    let repo = healthy();
+    repo.git(&["config", "shadow.timeout", "1"]);
+    repo.git(&["remote", "set-url", "origin", "ssh://example.invalid/repo"]);
+    let repo = repo.with("GIT_SSH_COMMAND", repo.root().script("bin/slow-ssh", "exec sleep 600"));
+    assert!(complaint(&repo, "remote", "problem")["fix"].as_str().unwrap().contains("shadow.timeout"));
+}
+
+#[test]
 fn a_fresh_lock_is_not_stale_and_offline_asks_no_remote() {
     let repo = healthy();
     repo.write(".git/packed-refs.lock", "");

@@ -153,7 +153,8 @@ fn an_outdated_hook_is_mended_and_a_broken_block_is_refused() {
 
 #[test]
 fn shared_and_generated_folders_are_never_written() {
-    let managers: [(fn(&Dir), &str); 6] = [
+    type Manage = fn(&Dir);
+    let managers: [(Manage, &str); 6] = [
         (|repo| drop(repo.git(&["config", "--global", "core.hooksPath", "~/hooks"])), "home/hooks/pre-commit"),
         (|repo| drop(repo.git(&["config", "core.hooksPath", ".githooks"])), ".githooks/pre-commit"),
         (|repo| drop(repo.git(&["config", "core.hooksPath", ".husky/_"])), ".husky/pre-commit"),
@@ -175,6 +176,16 @@ fn shared_and_generated_folders_are_never_written() {
             .prints("--from-hook");
         assert_eq!(files(&repo.root()), before);
     }
+}
+
+#[test]
+fn a_managers_settings_alone_do_not_hide_hooks_that_still_run() {
+    let repo = hooked();
+    repo.write("lefthook.yml", "");
+    repo.shadow("hooks status").ok().omits("manual");
+    assert_lint_refuses(&repo);
+    repo.git(&["config", "core.hooksPath", "elsewhere"]);
+    repo.shadow("hooks status").ok().omits("present");
 }
 
 #[test]

@@ -47,6 +47,20 @@ fn it_is_idempotent_and_uninstall_leaves_no_trace() {
 }
 
 #[test]
+fn a_sha256_repository_and_a_submodule_are_set_up_too() {
+    let outer = Dir::repo(PLAN);
+    let inner = outer.new_repo("inner", &[], PLAN);
+    outer.git(&["-c", "protocol.file.allow=always", "submodule", "-q", "add", inner.text(), "sub"]);
+    for repo in [outer.new_repo("sha", &["--object-format=sha256"], PLAN), outer.at("sub")] {
+        repo.shadow("init").ok();
+        repo.shadow("doctor").ok();
+        repo.write("PLAN.md", broken());
+        repo.try_git(&["commit", "-am", "Break"]).exits(1).says("NEEDS-DANGLE");
+    }
+    assert!(!outer.has(".git/hooks"));
+}
+
+#[test]
 fn uninstall_keeps_the_plan_and_the_claims() {
     let repo = with_remote();
     repo.shadow("init").ok();

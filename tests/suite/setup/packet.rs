@@ -144,6 +144,15 @@ fn a_row_too_long_to_resume_is_not_claimed() {
 }
 
 #[test]
+fn a_long_lesson_or_dod_does_not_push_out_the_gates() {
+    let long = "word ".repeat(900);
+    let repo = claimed(
+        &FULL.replace("a temporary folder", &long).replace("answers offline", &long).replace("the steps", &long),
+    );
+    repo.shadow("amp --by a").ok().prints("… ~dd44 | proof: read ").prints("PERSON-GATED").omits("dropped");
+}
+
+#[test]
 fn five_thousand_long_gates_fit() {
     let gates = (1..5000).map(|n| format!("- [pending] {} ~{} | proof: gate dana", "日本語".repeat(100), id(n)));
     let repo = Dir::repo(plan_of([row(0)].into_iter().chain(gates)));
