@@ -1,5 +1,8 @@
 //! What `graph` and `browse` draw, from the same survey that `status` reads.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use crate::claim::{self, Event};
 use crate::error::Result;
 use crate::id::{PlanPath, RowId};
@@ -12,6 +15,9 @@ const MOST_HISTORY: usize = 100;
 const MOST_FINDINGS: usize = 200;
 /// A page is for looking. The plan has the rest of a longer text.
 const MOST_CHARS: usize = 2000;
+
+/// What brings each blocked row back.
+type Wakes<'a> = HashMap<RowId, Cow<'a, str>>;
 
 /// One entity, with no history.
 pub fn of_project(project: &Project) -> Result<view::Entity> {
@@ -26,6 +32,7 @@ pub fn of_survey(survey: &Survey<'_>) -> Result<view::Entity> {
         code: found.code.as_str(),
         message: found.message.to_string(),
     };
+    let wakes = plan.wakes();
     let orphans = survey.journals.keys().filter(|&&id| plan.row(id).is_none());
     Ok(view::Entity {
         id: project.entity(),
@@ -42,7 +49,7 @@ pub fn of_survey(survey: &Survey<'_>) -> Result<view::Entity> {
         health: health.summary(),
         findings: health.findings.iter().take(MOST_FINDINGS).map(finding).collect(),
         milestones: plan.milestones().iter().map(|milestone| shown(&milestone.heading())).collect(),
-        rows: plan.rows().iter().map(|row| row_view(survey, row)).collect(),
+        rows: plan.rows().iter().map(|row| row_view(survey, row, &wakes)).collect(),
         orphans: orphans.filter_map(|&id| claim_on(survey, id)).collect(),
         history: Vec::new(),
     })
@@ -77,9 +84,9 @@ fn claim_on(survey: &Survey<'_>, row: RowId) -> Option<view::Claim> {
     })
 }
 
-fn row_view(survey: &Survey<'_>, row: &Row<'_>) -> view::Row {
+fn row_view(survey: &Survey<'_>, row: &Row<'_>, wakes: &Wakes<'_>) -> view::Row {
     let plan = &survey.desk.plan;
-    let (standing, why) = standing(survey, row);
+    let (standing, why) = standing(survey, row, wakes);
     let place = |line: usize| plan.milestones().partition_point(|earlier| earlier.line < line);
     view::Row {
         id: row.id,
@@ -96,14 +103,14 @@ fn row_view(survey: &Survey<'_>, row: &Row<'_>) -> view::Row {
     }
 }
 
-fn standing(survey: &Survey<'_>, row: &Row<'_>) -> (view::Standing, Option<String>) {
+fn standing(survey: &Survey<'_>, row: &Row<'_>, wakes: &Wakes<'_>) -> (view::Standing, Option<String>) {
     let Desk { plan, health, .. } = survey.desk;
     let state = survey.journals.get(&row.id).map(|journal| &journal.state);
     match survey.standing(row) {
         Standing::Ready => (view::Standing::Ready, None),
         Standing::Held => (view::Standing::Held, None),
         Standing::Completed => (view::Standing::Completed, None),
-        Standing::Blocked => (view::Standing::Blocked, None),
+        Standing::Blocked => (view::Standing::Blocked, wakes.get(&row.id).map(|wake| format!("until {wake}"))),
         Standing::Waiting => (view::Standing::Waiting, Some(format!("for {}", text::list(&plan.waits_for(row), 3)))),
         Standing::Crowded => (view::Standing::Waiting, Some("for paths that a held row has".to_owned())),
         Standing::Broken => (view::Standing::Blocked, health.stops(row).map(|finding| format!("by {finding}"))),

@@ -16,6 +16,7 @@ const scenarios = {
       ["3In flight", "2Ready", "2Waiting", "1Gated", "1Blocked", "1Not landed", "3Completed"]);
     assert.match((await texts(page, ".claim"))[0], /claude-1.*~k3p9.*rank by recency.*held for 3h 10m.*4h (49|50)m of lease left/);
     assert.match((await texts(page, ".row.proven"))[0], /paging/);
+    assert.match((await texts(page, ".row.blocked"))[0], /until the certificate arrives/);
     assert.match((await texts(page, "aside li")).join("\n"), /cursor returned ~k3p9.*ties are still unstable/);
     assert.equal(await page.locator(".picture g").count(), 7);
     await shot(page, "light");

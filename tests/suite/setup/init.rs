@@ -80,7 +80,7 @@ fn a_plain_fetch_brings_claims_under_either_prefix() {
             clone.write("shadow.yaml", settings);
             clone.shadow("init").ok();
         }
-        other.shadow(&format!("throw {row} --by far-{row}"));
+        other.shadow(&format!("throw {row} --by far-{row}")).ok();
         repo.git(&["fetch", "-q"]);
         repo.shadow("status").ok().prints(&format!("far-{row}"));
         assert_eq!(repo.git(&["config", "--get-all", "remote.origin.fetch"]).lines().count(), 2);
