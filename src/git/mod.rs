@@ -5,6 +5,7 @@
 
 mod checkout;
 mod commit;
+mod copy;
 mod error;
 mod head;
 pub mod history;
@@ -17,8 +18,10 @@ mod refs;
 mod remote;
 mod repo;
 pub mod staged;
+pub mod workshop;
 
 pub use checkout::Checkout;
+pub use copy::Replica;
 pub use error::Error;
 pub use head::Head;
 pub use network::{Pushed, Silence, Update, pause};

@@ -13,11 +13,21 @@ const BASICS: &str = "PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ TMPDIR 
 const TOOLCHAINS: &str = "CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN GOPATH GOROOT JAVA_HOME VIRTUAL_ENV CONDA_PREFIX
     PYENV_ROOT NVM_DIR VOLTA_HOME PNPM_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR DEVELOPER_DIR SDKROOT";
 
-/// What the engine gets of our environment. `SHADOW_HOST_ENV` names more.
+/// What an engine gets of our environment.
 pub fn allowed(facts: &Facts) -> Vec<(OsString, OsString)> {
+    with(&[facts.vars, &[facts.home.0]].concat())
+}
+
+/// The same without any engine's keys.
+pub fn basics() -> Vec<(OsString, OsString)> {
+    with(&[])
+}
+
+/// `SHADOW_HOST_ENV` names more.
+fn with(own: &[&str]) -> Vec<(OsString, OsString)> {
     let extra = env::var("SHADOW_HOST_ENV").unwrap_or_default();
     let listed = [BASICS, TOOLCHAINS, &extra].into_iter().flat_map(|list| list.split([',', ' ', '\n']));
-    let patterns: Vec<_> = listed.chain(facts.vars.iter().copied()).chain([facts.home.0]).collect();
+    let patterns: Vec<_> = listed.chain(own.iter().copied()).collect();
     let is_allowed = |name: &str| patterns.iter().any(|pattern| matches(pattern, name));
     std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_allowed)).collect()
 }

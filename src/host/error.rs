@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Answer, Engine, adapter, redact};
+use super::{Answer, Engine, redact};
 use crate::error::{Advice, Advise, Exit, with_causes};
 use crate::text;
 
@@ -117,8 +117,8 @@ impl Error {
             ErrorKind::BadRequest | ErrorKind::Unfit => {
                 ("cannot do this", "pick another with --engine; `git shadow host list` shows what each can do".into())
             }
-            ErrorKind::Missing => ("cannot be run", adapter::install_hint(engine)),
-            ErrorKind::LoggedOut => ("is not logged in", format!("{}, {again}", adapter::login_hint(engine))),
+            ErrorKind::Missing => ("cannot be run", engine.install_hint()),
+            ErrorKind::LoggedOut => ("is not logged in", format!("{}, {again}", engine.login_hint())),
             ErrorKind::RateLimited => ("is rate-limited", format!("wait for the limit to reset, {again}")),
             ErrorKind::Unavailable => ("got no answer from its provider", format!("check the network, {again}")),
             ErrorKind::OverBudget => ("is over budget", "raise --max-usd to go on".into()),

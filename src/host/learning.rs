@@ -31,6 +31,10 @@ impl Limits {
         Self { calls, ..self }
     }
 
+    pub(crate) fn most_calls(self) -> usize {
+        self.calls as usize
+    }
+
     /// One deadline for all calls, from the moment the execution is made. Waiting counts.
     pub fn time(self, time: Duration) -> Self {
         Self { time, ..self }

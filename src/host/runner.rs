@@ -13,7 +13,7 @@ use super::adapter::{self, Adapter, Launch, Site};
 use super::home::Home;
 use super::sandbox::{self, Confinement};
 use super::stream::{Fault, Parser, Verdict};
-use super::{Answer, Engine, Error, ErrorKind, Purpose, Request, environment, scratch};
+use super::{Answer, Engine, Error, ErrorKind, Purpose, Request, Scratch, environment};
 use crate::error::with_causes;
 use crate::process::{self, Child, Ended, Stream};
 use crate::{env, text};
@@ -62,6 +62,11 @@ impl Runner {
         Ok(Self { engine, program, adapter: adapter::of(engine)?, catalog: OnceLock::new() })
     }
 
+    /// Stands for a program that is not installed, to show how it would be started.
+    pub(crate) fn unlocated(engine: Engine) -> Result<Self, Error> {
+        Ok(Self { program: engine.name().into(), ..Self::at(engine, engine.name())? })
+    }
+
     /// Which engine this is.
     pub fn engine(&self) -> Engine {
         self.engine
@@ -89,10 +94,21 @@ impl Runner {
 
     /// The command that [`Runner::run`] would start. Nothing is started or written.
     pub(crate) fn argv(&self, request: &Request) -> Result<Vec<OsString>, Error> {
-        request.check_for(self.engine)?;
-        let (scratch, empty) = (scratch::parent().join("CALL"), std::env::temp_dir().join("EMPTY"));
+        let (scratch, empty) = (Scratch::example(), std::env::temp_dir().join("EMPTY"));
         let (_, argv, _) = self.plan(request, &empty, &scratch.join("home"), vec![scratch])?;
         Ok(argv)
+    }
+
+    /// The sandbox of an evaluation, waiting for the words of another command to run in it.
+    pub(crate) fn confined(&self, request: &Request, tmp: &Path) -> Result<Child, Error> {
+        let wrapper = self.wrapper(request, vec![tmp.to_owned()])?;
+        Ok(Child::new(&wrapper[0]).args(&wrapper[1..]).only_env(environment::basics()).env("TMPDIR", tmp))
+    }
+
+    fn wrapper(&self, request: &Request, mut writable: Vec<PathBuf>) -> Result<Vec<OsString>, Error> {
+        writable.extend(request.dir.clone());
+        let confinement = Confinement { writable, hidden: request.hidden.clone() };
+        confinement.wrapper().map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))
     }
 
     pub(crate) fn run_watched(&self, request: &Request, watcher: &mut Watcher<'_>) -> Result<Answer, Error> {
@@ -151,9 +167,7 @@ impl Runner {
             self.adapter.launch(request, &Site { program: &real(&self.program), dir: &dir, empty: &empty, home });
         let mut argv = Vec::new();
         if request.purpose == Purpose::Evaluation {
-            let confinement =
-                Confinement { writable: [own, vec![dir.clone(), empty]].concat(), hidden: request.hidden.clone() };
-            argv = confinement.wrapper().map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
+            argv = self.wrapper(request, [own, vec![empty]].concat())?;
         }
         argv.push(self.program.clone().into());
         argv.append(&mut launch.args);

@@ -9,7 +9,7 @@ use crate::fs::{self, Lock};
 use crate::id::Nonce;
 
 /// They are not under the system's temporary folder, where codex's sandbox does not work.
-pub fn parent() -> PathBuf {
+fn parent() -> PathBuf {
     crate::env::state_dir().map_or_else(|| std::env::temp_dir().join("shadow-scratch"), |state| state.join("scratch"))
 }
 
@@ -34,6 +34,11 @@ impl Scratch {
             std::fs::DirBuilder::new().mode(0o700).create(&scratch.path).and_then(|()| scratch.path.canonicalize());
         scratch.path = made.context(fs::WriteSnafu { path: &scratch.path })?;
         Ok(scratch)
+    }
+
+    /// What such a folder's path looks like.
+    pub fn example() -> PathBuf {
+        parent().join("SCRATCH")
     }
 
     pub fn path(&self) -> &Path {

@@ -31,7 +31,7 @@ pub struct Fault(pub ErrorKind, pub String);
 pub type Verdict = Result<(), Fault>;
 
 /// What the stream has said so far.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reading {
     pub answer: Answer,
     /// Set once the engine has said its last word.
@@ -60,6 +60,7 @@ impl Reading {
     }
 }
 
+#[derive(Clone)]
 pub struct Parser {
     adapter: &'static dyn Adapter,
     line: Vec<u8>,
@@ -94,10 +95,11 @@ impl Parser {
             #[serde(borrow)]
             r#type: Cow<'a, str>,
         }
-        let line = self.line.trim_ascii_start();
+        let line = self.line.trim_ascii();
         // Anything else is a wrapper script's or a runtime's chatter.
         if self.is_skipping || line.starts_with(b"{") {
-            let head = if self.is_skipping { None } else { serde_json::from_slice::<Head<'_>>(line).ok() };
+            let is_whole = !self.is_skipping && line.ends_with(b"}");
+            let head = is_whole.then(|| serde_json::from_slice::<Head<'_>>(line).ok()).flatten();
             // Most of a stream is of no interest, and is never built into a value.
             let wanted = head.as_ref().is_none_or(|head| self.adapter.events().contains(&&*head.r#type));
             if wanted {
@@ -146,5 +148,41 @@ impl Fault {
             _ => ErrorKind::Failed,
         };
         Self(kind, message[..message.floor_char_boundary(16 << 10)].to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The suite checks what each whole recording parses to.
+    #[test]
+    fn a_recording_cut_at_any_byte_has_no_result_until_its_last_event_is_whole() {
+        let recordings: Vec<_> =
+            crate::fs::entries(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/agents/streams").as_ref()).collect();
+        assert!(!recordings.is_empty());
+        for recording in recordings {
+            let (name, bytes) =
+                (recording.file_name().into_string().unwrap(), std::fs::read(recording.path()).unwrap());
+            let engine = name.split('-').next().unwrap().parse().unwrap();
+            let whole = parse(engine, &bytes).err().map(|error| error.kind());
+            let lines: Vec<_> = bytes.split_inclusive(|&byte| byte == b'\n').collect();
+            let end_of = |count: usize| lines[..count].concat().trim_ascii_end().len();
+            let early = match name.as_str() {
+                // Three refusals are an answer already, until claude goes on to give its own.
+                "claude-401.jsonl" => end_of(5)..end_of(lines.len() - 1),
+                "claude-subagent.jsonl" => end_of(lines.len() - 1)..bytes.len(),
+                _ => 0..0,
+            };
+            let (mut parser, end) = (Parser::new(engine).unwrap(), end_of(lines.len()));
+            for (cut, byte) in (1..).zip(&bytes) {
+                parser.feed(&[*byte]);
+                let verdict = parser.clone().finish().1;
+                let kind =
+                    verdict.map_or(Some(ErrorKind::Incomplete), |verdict| verdict.err().map(|Fault(kind, _)| kind));
+                let expected = if cut >= end || early.contains(&cut) { whole } else { Some(ErrorKind::Incomplete) };
+                assert_eq!(kind, expected, "{name} cut at {cut}");
+            }
+        }
     }
 }

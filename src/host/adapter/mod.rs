@@ -100,13 +100,15 @@ pub fn of(engine: Engine) -> Result<&'static dyn Adapter, Error> {
     }
 }
 
-pub fn install_hint(engine: Engine) -> String {
-    let hint = |facts: &Facts| format!("{}, or set {} to the program's path", facts.install, facts.program_var);
-    of(engine).map(|adapter| hint(adapter.facts())).unwrap_or_default()
-}
+impl Engine {
+    pub(super) fn install_hint(self) -> String {
+        let hint = |facts: &Facts| format!("{}, or set {} to the program's path", facts.install, facts.program_var);
+        of(self).map(|adapter| hint(adapter.facts())).unwrap_or_default()
+    }
 
-pub fn login_hint(engine: Engine) -> &'static str {
-    of(engine).map_or("log in", |adapter| adapter.facts().login)
+    pub(crate) fn login_hint(self) -> &'static str {
+        of(self).map_or("log in", |adapter| adapter.facts().login)
+    }
 }
 
 fn text(value: &Value) -> &str {

@@ -1,0 +1,83 @@
+//! A run that is interrupted or killed loses no work, and the same command finishes it.
+
+use std::os::unix::process::CommandExt;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::json;
+
+use super::run::{assert_all_landed_once, claims, rows, tangled};
+use super::stand_in::{DO_THE_ROW, StandIn, signal};
+use crate::support::{Run, rounds};
+
+#[test]
+fn work_in_progress_survives_a_signal_and_a_kill() {
+    for sent in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let repo = rows(1);
+        let claude = StandIn::new(&repo, "claude", r#"echo half > draft; sleep 600 & echo $$ $! >> "$log/pids"; wait"#);
+        let run = repo.shadow_command("run --by bot").spawn().unwrap();
+        claude.pids();
+        signal(&run, sent);
+        let run = Run::wait(run);
+        claude.assert_no_process_is_left();
+        if sent != Signal::KILL {
+            run.exits(1).prints("Stopped because it was interrupted").says("the same command resumes");
+            assert_eq!(claims(&repo), json!([]));
+        }
+        assert!(!repo.read("PLAN.md").contains("[completed]"));
+        StandIn::worker(&repo);
+        repo.shadow("run --by bot").ok();
+        assert_all_landed_once(&repo, 1);
+        assert_eq!(repo.read("draft"), "half\n");
+    }
+}
+
+fn kill_at_every_step(has_remote: bool) {
+    for step in 1.. {
+        let repo = rows(1);
+        has_remote.then(|| repo.add_remote());
+        let claude = StandIn::new(&repo, "claude", &format!("{DO_THE_ROW}; echo call >> calls; say Done."));
+        let first = repo.with("SHADOW_TEST_KILL", step.to_string()).shadow("run --by bot");
+        repo.shadow("run --by bot").ok();
+        assert_all_landed_once(&repo, 1);
+        assert_eq!(repo.read("calls").lines().count(), claude.calls().len(), "work was lost at step {step}");
+        if first.code.is_some() {
+            assert!(step > 15, "only {step} steps");
+            break;
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "a release build has no kill points")]
+fn killed_between_any_two_steps_it_lands_the_row_once() {
+    kill_at_every_step(false);
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "a release build has no kill points")]
+fn killed_between_any_two_steps_with_a_remote_it_lands_the_row_once() {
+    kill_at_every_step(true);
+}
+
+#[test]
+fn four_jobs_killed_at_random_moments_land_each_of_40_rows_once() {
+    for seed in 0..rounds(1, 20) {
+        let (repo, mut random) = (tangled(40), fastrand::Rng::with_seed(seed as u64));
+        StandIn::worker(&repo);
+        for _ in 0..6 {
+            let run = repo.shadow_command("run --by bot --jobs 4").process_group(0).spawn().unwrap();
+            std::thread::sleep(Duration::from_millis(random.u64(50..900)));
+            // Either the program alone, or with the git that it is running.
+            if random.bool() {
+                signal(&run, Signal::KILL);
+            } else {
+                kill_process_group(Pid::from_child(&run), Signal::KILL).unwrap();
+            }
+            Run::wait(run);
+        }
+        repo.shadow("run --by bot --jobs 4").ok();
+        assert_all_landed_once(&repo, 40);
+        repo.fsck();
+    }
+}
