@@ -11,36 +11,64 @@ pub struct Secret {
 }
 
 struct Shape {
-    /// What is searched for.
-    start: &'static str,
-    /// One of these follows it.
-    then: &'static [&'static str],
+    /// It starts with one of these, then its anchor, then one of `after`.
+    before: &'static [&'static str],
+    after: &'static [&'static str],
     /// Whether the rest of the text begins as this credential does.
     body: fn(&[u8]) -> bool,
     kind: &'static str,
 }
 
-const SHAPES: [Shape; 14] = [
-    Shape {
-        start: "sk-",
-        then: &["ant-", "proj-", "svcacct-", "admin-", "or-"],
-        body: token::<16>,
-        kind: "an API key",
-    },
-    Shape { start: "sk-", then: &[""], body: dashed_key, kind: "an API key" },
-    Shape { start: "sk_", then: &["live_", "test_"], body: word::<16>, kind: "a Stripe key" },
-    Shape { start: "rk_live_", then: &[""], body: word::<16>, kind: "a Stripe key" },
-    Shape { start: "gh", then: &["p_", "o_", "u_", "s_", "r_"], body: word::<20>, kind: "a GitHub token" },
-    Shape { start: "github_pat_", then: &[""], body: token::<20>, kind: "a GitHub token" },
-    Shape { start: "glpat-", then: &[""], body: token::<20>, kind: "a GitLab token" },
-    Shape { start: "xox", then: &["a-", "b-", "p-", "r-", "s-"], body: token::<10>, kind: "a Slack token" },
-    Shape { start: "A", then: &["KIA", "SIA"], body: aws_key, kind: "an AWS access key" },
-    Shape { start: "AIza", then: &[""], body: token::<30>, kind: "a Google API key" },
-    Shape { start: "npm_", then: &[""], body: word::<30>, kind: "an npm token" },
-    Shape { start: "hf_", then: &[""], body: word::<30>, kind: "a Hugging Face token" },
-    Shape { start: "Bearer ", then: &[""], body: bearer, kind: "a Bearer token" },
-    Shape { start: "-----BEGIN ", then: &[""], body: private_key, kind: "a private key" },
+const fn shape(before: &'static [&str], after: &'static [&str], body: fn(&[u8]) -> bool, kind: &'static str) -> Shape {
+    Shape { before, after, body, kind }
+}
+
+/// The text is searched once for each anchor, so shapes share them.
+const SHAPES: [(&str, &[Shape]); 6] = [
+    (
+        "_",
+        &[
+            shape(&["sk", "rk"], &["live_", "test_"], word::<16>, "a Stripe key"),
+            shape(&["ghp", "gho", "ghu", "ghs", "ghr"], &[""], word::<20>, "a GitHub token"),
+            shape(&["github"], &["pat_"], token::<20>, "a GitHub token"),
+            shape(&["npm"], &[""], word::<30>, "an npm token"),
+            shape(&["hf"], &[""], word::<30>, "a Hugging Face token"),
+        ],
+    ),
+    (
+        "A",
+        &[
+            shape(&[""], &["KIA", "SIA"], aws_key, "an AWS access key"),
+            shape(&[""], &["Iza"], token::<30>, "a Google API key"),
+        ],
+    ),
+    (
+        "B",
+        &[
+            shape(&[""], &["earer "], bearer, "a Bearer token"),
+            shape(&["-----"], &["EGIN "], private_key, "a private key"),
+        ],
+    ),
+    (
+        "sk-",
+        &[
+            shape(&[""], &["ant-", "proj-", "svcacct-", "admin-", "or-"], token::<16>, "an API key"),
+            shape(&[""], &[""], dashed_key, "an API key"),
+        ],
+    ),
+    ("glpat-", &[shape(&[""], &[""], token::<20>, "a GitLab token")]),
+    ("xox", &[shape(&[""], &["a-", "b-", "p-", "r-", "s-"], token::<10>, "a Slack token")]),
 ];
+
+impl Shape {
+    /// Where this credential starts, given the text on each side of its anchor.
+    fn around(&self, left: &[u8], right: &[u8]) -> Option<Secret> {
+        let outside = self.before.iter().find_map(|before| left.strip_suffix(before.as_bytes()))?;
+        let has_body = || self.after.iter().any(|after| right.strip_prefix(after.as_bytes()).is_some_and(self.body));
+        let starts_a_word = !outside.last().is_some_and(u8::is_ascii_alphanumeric);
+        (starts_a_word && has_body()).then_some(Secret { offset: outside.len(), kind: self.kind })
+    }
+}
 
 /// The first credential in the text.
 pub fn find(text: &str) -> Option<Secret> {
@@ -51,18 +79,12 @@ pub fn find(text: &str) -> Option<Secret> {
 pub fn find_all(text: &str) -> Vec<Secret> {
     let bytes = text.as_bytes();
     let mut found = Vec::new();
-    for shape in &SHAPES {
-        for offset in memmem::find_iter(bytes, shape.start) {
-            let (before, rest) = (&bytes[..offset], &bytes[offset + shape.start.len()..]);
-            let starts_a_word = !before.last().is_some_and(u8::is_ascii_alphanumeric);
-            if starts_a_word && shape.then.iter().any(|then| rest.strip_prefix(then.as_bytes()).is_some_and(shape.body))
-            {
-                found.push(Secret { offset, kind: shape.kind });
-            }
+    for (anchor, shapes) in SHAPES {
+        for at in memmem::find_iter(bytes, anchor) {
+            found.extend(shapes.iter().find_map(|shape| shape.around(&bytes[..at], &bytes[at + anchor.len()..])));
         }
     }
     found.sort_by_key(|secret| secret.offset);
-    found.dedup_by_key(|secret| secret.offset);
     found
 }
 

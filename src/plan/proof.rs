@@ -33,10 +33,13 @@ impl Class {
 
     /// The class that a proof starts with, and the rest of the proof.
     pub fn split(proof: &str) -> Option<(Self, &str)> {
-        [Self::Cmd, Self::Read, Self::Gate].into_iter().find_map(|class| {
-            let rest = words::after(proof, class.name())?;
-            rest.chars().next().is_none_or(words::is_space).then(|| (class, words::trim_start(rest)))
-        })
+        let class = match proof.as_bytes().first()?.to_ascii_lowercase() {
+            b'c' => Self::Cmd,
+            b'r' => Self::Read,
+            _ => Self::Gate,
+        };
+        let rest = words::after(proof, class.name())?;
+        rest.chars().next().is_none_or(words::is_space).then(|| (class, words::trim_start(rest)))
     }
 }
 
@@ -72,19 +75,39 @@ impl Quoting {
     }
 }
 
+const fn is_operator(byte: u8) -> bool {
+    matches!(byte, b'(' | b')' | b';' | b'<' | b'>' | b'|' | b'&')
+}
+
+/// For each byte, whether it is an operator or quotes. Most commands have neither.
+const IS_SPECIAL: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < u8::MAX {
+        table[byte as usize] = is_operator(byte) || matches!(byte, b'\'' | b'"' | b'\\');
+        byte += 1;
+    }
+    table
+};
+
 pub fn flaw(proof: &str) -> Option<Flaw> {
     let command = match Class::split(proof) {
         None => return Some(if proof.is_empty() { Flaw::Missing } else { Flaw::Class }),
         Some((Class::Cmd, command)) => command,
         Some(_) => return None,
     };
-    if matches!(words::first(command).0, "" | "''" | "\"\"") || command.starts_with('#') {
+    if command.is_empty()
+        || command.starts_with('#')
+        || command.starts_with(['\'', '"']) && matches!(words::first(command).0, "''" | "\"\"")
+    {
         return Some(Flaw::Empty);
+    }
+    if !command.bytes().fold(false, |found, byte| found | IS_SPECIAL[usize::from(byte)]) {
+        return None;
     }
     let mut quoting = Quoting::default();
     let mut operator = None;
     for byte in command.bytes() {
-        if quoting.is_bare(byte) && matches!(byte, b'(' | b')' | b';' | b'<' | b'>' | b'|' | b'&') {
+        if quoting.is_bare(byte) && is_operator(byte) {
             operator = operator.or(Some(Flaw::Operator(byte.into())));
         }
     }
@@ -94,6 +117,9 @@ pub fn flaw(proof: &str) -> Option<Flaw> {
 /// The proof in its one spelling: a lowercase class, and single spaces but inside a command's quotes.
 pub fn normal(proof: &str) -> Cow<'_, str> {
     let Some((class, rest)) = Class::split(proof) else { return words::spaced(proof) };
+    if proof.starts_with(class.name()) && words::is_plainly_spaced(proof) {
+        return Cow::Borrowed(proof);
+    }
     let mut normal = String::with_capacity(proof.len());
     normal.push_str(class.name());
     let (mut quoting, mut gap) = (Quoting::default(), true);

@@ -31,10 +31,12 @@ impl State {
     /// The state that a word between brackets names.
     pub(super) fn named(word: &str) -> Option<Self> {
         let plain = [Self::Pending, Self::Completed, Self::Blocked];
-        plain.into_iter().find(|state| word.eq_ignore_ascii_case(state.as_str())).or_else(|| {
-            let rest = words::after(word, "in")?.strip_prefix(|c| matches!(c, '_' | '-') || words::is_space(c))?;
-            words::trim_start(rest).eq_ignore_ascii_case("progress").then_some(Self::InProgress)
-        })
+        plain.into_iter().find(|state| word == state.as_str() || word.eq_ignore_ascii_case(state.as_str())).or_else(
+            || {
+                let rest = words::after(word, "in")?.strip_prefix(|c| matches!(c, '_' | '-') || words::is_space(c))?;
+                words::trim_start(rest).eq_ignore_ascii_case("progress").then_some(Self::InProgress)
+            },
+        )
     }
 
     fn of_checkbox(mark: &str) -> Option<Self> {
@@ -147,8 +149,9 @@ pub struct Field<'a> {
 }
 
 impl Field<'_> {
+    #[inline]
     pub fn is(&self, key: &str) -> bool {
-        self.key.eq_ignore_ascii_case(key)
+        self.key == key || self.key.eq_ignore_ascii_case(key)
     }
 }
 
@@ -160,6 +163,11 @@ fn is_known(key: &str) -> bool {
 /// spaced; `\|` never does.
 fn field_at(text: &str, at: usize) -> Option<(&str, &str)> {
     let after_bar = &text[at + 1..];
+    let is_escaped = text[..at].ends_with('\\');
+    // Nearly every field is one of these, and rows are read by the thousand.
+    if let Some((" proof: " | " needs: " | " paths: ", rest)) = after_bar.split_at_checked(8) {
+        return (!is_escaped).then(|| (&after_bar[1..6], words::trim_start(rest)));
+    }
     let start = words::trim_start(after_bar);
     let (key, after_key) = start.split_at(start.bytes().take_while(u8::is_ascii_alphabetic).count());
     let rest = words::trim_start(after_key).strip_prefix(':').filter(|_| !key.is_empty())?;
@@ -169,7 +177,7 @@ fn field_at(text: &str, at: usize) -> Option<(&str, &str)> {
             && after_key.starts_with(':')
             && rest.chars().next().is_none_or(words::is_space)
     };
-    (is_known(key) && !text[..at].ends_with('\\') || is_spaced()).then(|| (key, words::trim_start(rest)))
+    (is_known(key) && !is_escaped || is_spaced()).then(|| (key, words::trim_start(rest)))
 }
 
 fn bars(text: &str) -> impl Iterator<Item = usize> {
@@ -268,11 +276,12 @@ pub fn parse<'a>(line: &Line<'a>, item: &'a str) -> Option<Result<Row<'a>, Rejec
         return None;
     }
     let (head, tail) = Head::split(without_comment(words::trim_start(rest)));
-    let (mut proof, mut needs, mut others, mut repeats) = (None, None, Vec::new(), false);
+    let (mut proof, mut needs, mut paths, mut others, mut repeats) = (None, None, None, Vec::new(), false);
     for field in (Fields { rest: tail }) {
         match field {
             _ if field.is("proof") => repeats |= proof.replace(field.value).is_some(),
             _ if field.is("needs") => repeats |= needs.replace(field.value).is_some(),
+            _ if field.is("paths") => repeats |= paths.replace(field.value).is_some(),
             _ => others.push(field.key.to_ascii_lowercase()),
         }
     }
