@@ -1,6 +1,9 @@
 //! A sealed computer for tests and benchmarks: its own HOME, git config and PATH.
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+pub mod jobs;
+pub mod team;
+
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;

@@ -1,0 +1,103 @@
+//! Several plans and several repositories on one computer.
+
+use crate::support::team::Team;
+use crate::support::{Dir, PLAN};
+
+fn named(project: &str) -> String {
+    PLAN.replace("lantern", project)
+}
+
+fn projects(dir: &Dir, line: &str) -> Vec<String> {
+    let status = dir.shadow(&format!("{line} --json")).ok().json();
+    status["entities"].as_array().unwrap().iter().map(|entity| entity["project"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn work_across_the_computer_is_ranked_by_priority() {
+    let computer = Dir::computer();
+    let [one, two] = ["one", "two"].map(|name| computer.new_repo(name, &[], named(name)));
+    one.shadow("priority 4").ok();
+    two.shadow("init").ok();
+    assert_eq!(projects(&computer, "status"), ["two", "one"]);
+    computer.shadow("priority 1 --entity one").ok();
+    assert_eq!(projects(&two, "status --all"), ["one", "two"]);
+    for project in ["one", "one", "two"] {
+        computer.shadow("throw --next --all --by a").ok().prints(&format!("/goal {project}")).says(&format!("/{project}"));
+    }
+    let id = two.entity()["id"].as_str().unwrap().to_owned();
+    for entity in [&id, &id[..8], "two"] {
+        computer.shadow(&format!("amp --by a --entity {entity}")).ok().prints("/goal two");
+    }
+    computer.shadow("amp --by a --entity twoo").exits(2).says("--entity two");
+    computer.shadow("amp --by a --entity ''").exits(2);
+}
+
+#[test]
+fn a_moved_or_broken_repository_is_one_line_and_root_finds_it_again() {
+    let computer = Dir::computer();
+    for name in ["moved", "broken", "utf16", "fine"] {
+        computer.new_repo(name, &[], named(name)).shadow("throw bb22 --by a").ok();
+    }
+    std::fs::create_dir(computer.path.join("deep")).unwrap();
+    std::fs::rename(computer.path.join("moved"), computer.path.join("deep/moved")).unwrap();
+    std::fs::remove_file(computer.path.join("broken/.git/HEAD")).unwrap();
+    computer.write("utf16/PLAN.md", [0xff, 0xfe, b'#', 0]);
+    computer.write("home/.local/state/shadow/pointers/junk.json", "junk");
+    assert_eq!(computer.shadow("status --all").ok().stdout.matches("unreadable").count(), 3);
+    assert_eq!(projects(&computer, "status --all"), ["fine"]);
+    computer.shadow("throw --next --all --by b").ok().prints("/goal fine");
+
+    std::fs::remove_dir_all(computer.path.join("home/.local")).unwrap();
+    assert_eq!(projects(&computer, "status --root ."), ["moved", "fine"]);
+    computer.shadow("amp --by a --entity moved").ok();
+}
+
+#[test]
+fn a_pointer_that_cannot_be_written_stops_nothing() {
+    let repo = Dir::repo(PLAN);
+    repo.with("XDG_STATE_HOME", repo.path.join("PLAN.md")).shadow("throw bb22 --by a").ok();
+}
+
+#[test]
+fn plans_of_one_repository_have_boards_of_their_own() {
+    let repo = Dir::repo(PLAN);
+    repo.write("apps/web/PLAN.md", named("web"));
+    repo.write("apps/web/src/page.txt", "");
+    repo.commit("Add a second plan");
+    let inside = repo.at("apps/web/src");
+    inside.shadow("throw bb22 --by a").ok().prints("/goal web").prints("--plan apps/web/PLAN.md");
+    repo.shadow("throw bb22 --by b").ok().prints("/goal lantern");
+    for (dir, plan) in [(&repo, "apps/web"), (&inside, "apps/web/PLAN.md"), (&inside, "../PLAN.md")] {
+        dir.shadow(&format!("amp --by a --plan {plan}")).ok().prints("/goal web");
+    }
+    assert_eq!(projects(&repo, "status"), ["lantern"]);
+    assert_eq!(projects(&inside, "status --all"), ["lantern", "web"]);
+    repo.work("apps/web/rank.txt");
+    inside.shadow("accept bb22 --by a").ok();
+    assert_eq!(repo.git(&["show", "--format=", "--name-only"]), "apps/web/PLAN.md");
+
+    repo.write("apps/web/PLAN.md", PLAN);
+    repo.root().shadow("amp --by a --entity lantern").exits(2).says("several entities");
+}
+
+#[test]
+fn the_root_plan_can_name_further_plans() {
+    let repo = Dir::repo(PLAN.replace("- Mode", "- Plans: plans/*.md\n- Mode"));
+    repo.write("plans/api.md", named("api"));
+    repo.commit("Add a second plan");
+    assert_eq!(projects(&repo, "status"), ["lantern", "api"]);
+    repo.shadow("throw bb22 --by a --plan plans/api.md").ok().prints("/goal api");
+}
+
+#[test]
+fn clones_of_one_origin_are_one_entity_and_the_last_used_stands_for_it() {
+    let team = Team::on_disk(PLAN);
+    let other = team.join("other");
+    other.git(&["remote", "set-url", "origin", "../remote.git/"]);
+    assert_eq!(team.first.entity()["id"], other.entity()["id"]);
+    team.first.shadow("throw bb22 --by a").ok();
+    other.shadow("throw cc33 --by b").ok();
+    assert_eq!(projects(&other.root(), "status --all"), ["lantern"]);
+    assert_eq!(other.root().shadow("amp --by b --entity lantern --json").ok().json()["root"], other.text());
+    assert_eq!(team.first.shadow("amp --by a --entity lantern --json").ok().json()["root"], team.first.text());
+}
