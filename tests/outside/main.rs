@@ -2,7 +2,10 @@
 //! A missing tool fails its tests; nothing is skipped.
 
 mod agents;
+mod disk;
+mod limits;
 mod plan;
+mod projects;
 mod servers;
 mod setup;
 #[path = "../support/mod.rs"]

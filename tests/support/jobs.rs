@@ -29,7 +29,13 @@ pub const JOBS: &[Job] = &[
         in_plan: "wake: later",
         ..PLAIN
     },
-    Job { before: &[THROW, "!0000.txt"], line: "accept 0000 --by a", events: "accept throw", in_plan: "~0000 PROOF", ..PLAIN },
+    Job {
+        before: &[THROW, "!0000.txt"],
+        line: "accept 0000 --by a",
+        events: "accept throw",
+        in_plan: "~0000 PROOF",
+        ..PLAIN
+    },
     Job {
         before: &[THROW, "!0000.txt", "accept 0000 --by a --board-only"],
         line: "land",
@@ -38,7 +44,12 @@ pub const JOBS: &[Job] = &[
         ..PLAIN
     },
     Job { line: "throw 0000 --by a --offline", events: "throw", already: "held by a", ..PLAIN },
-    Job { before: &["throw 0000 --by a --offline", "priority 1 --offline"], line: "sync", events: "priority throw", ..PLAIN },
+    Job {
+        before: &["throw 0000 --by a --offline", "priority 1 --offline"],
+        line: "sync",
+        events: "priority throw",
+        ..PLAIN
+    },
 ];
 
 impl Job {
@@ -68,7 +79,8 @@ impl Job {
         }
         repo.shadow("sync").ok();
         let log = repo.shadow("log --json").ok().json();
-        let mut events: Vec<_> = log["events"].as_array().unwrap().iter().map(|logged| logged["event"].as_str().unwrap()).collect();
+        let mut events: Vec<_> =
+            log["events"].as_array().unwrap().iter().map(|logged| logged["event"].as_str().unwrap()).collect();
         events.dedup_by(|a, b| a == b && ["renew", "priority"].contains(a));
         assert_eq!(events.join(" "), self.events);
         assert_eq!(repo.git(&["show", "HEAD:PLAN.md"]).matches(self.in_plan).count(), 1);

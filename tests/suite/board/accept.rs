@@ -16,7 +16,15 @@ fn snapshot(repo: &Dir) -> [String; 7] {
     let temp = std::fs::read_dir(repo.root().path.join("tmp")).unwrap().count().to_string();
     let git = |args| repo.git(args);
     let worktrees = git(&["worktree", "list"]);
-    [git(&["rev-parse", "HEAD"]), git(&["ls-files", "-s"]), git(&["status", "-s"]), repo.read("PLAN.md"), repo.board(), worktrees, temp]
+    [
+        git(&["rev-parse", "HEAD"]),
+        git(&["ls-files", "-s"]),
+        git(&["status", "-s"]),
+        repo.read("PLAN.md"),
+        repo.board(),
+        worktrees,
+        temp,
+    ]
 }
 
 #[track_caller]
@@ -35,7 +43,9 @@ fn one_commit_of_the_plan_alone_carries_the_flip_and_the_receipt() {
     let proven = repo.git(&["rev-parse", "--short=7", "HEAD"]);
     let run = repo.shadow("accept aaaa --by a").ok().says("built\n");
     assert!(!run.stdout.contains("built"));
-    let receipt = format!("- 2026-12-02T09:00:00Z ~aaaa PROOF sh -c 'mkdir target; echo built | tee target/out' -> pass (accept, {proven}, a)\n");
+    let receipt = format!(
+        "- 2026-12-02T09:00:00Z ~aaaa PROOF sh -c 'mkdir target; echo built | tee target/out' -> pass (accept, {proven}, a)\n"
+    );
     assert!(repo.read("PLAN.md").ends_with(&receipt), "{}", repo.read("PLAN.md"));
     assert_eq!(repo.git(&["show", "--format=%an", "--numstat"]), "Test\n\n2\t1\tPLAN.md");
     assert_eq!(repo.git(&["status", "-s"]), "A  staged.txt");
@@ -65,7 +75,8 @@ fn each_kind_of_failure_is_named_and_changes_nothing() {
 
 #[test]
 fn a_proof_that_hangs_or_forks_leaves_no_process() {
-    let repo = proving("cmd sh -c 'sleep 600 & echo $! > $HOME/pid; mkdir -p a/b; chmod 0 a; test -f $HOME/go || wait'");
+    let repo =
+        proving("cmd sh -c 'sleep 600 & echo $! > $HOME/pid; mkdir -p a/b; chmod 0 a; test -f $HOME/go || wait'");
     let ended = || eventually("the proof's child ends", || !is_running(&repo.root().read("home/pid")));
     refused(&repo, "accept aaaa --by a --timeout-seconds 1").says("timed out after 1s");
     ended();
@@ -185,7 +196,9 @@ fn meddling(script: &str) -> Dir {
 
 #[test]
 fn a_hand_edit_and_a_commit_during_the_proof_survive_and_stay_apart() {
-    let repo = meddling("touch new; git add new; git commit -qm Meanwhile; printf '\\n## Staged\\n' >> PLAN.md; git add PLAN.md; echo prose >> PLAN.md");
+    let repo = meddling(
+        "touch new; git add new; git commit -qm Meanwhile; printf '\\n## Staged\\n' >> PLAN.md; git add PLAN.md; echo prose >> PLAN.md",
+    );
     repo.shadow("accept aaaa --by a").ok();
     assert_eq!(repo.git(&["log", "-2", "--format=%s"]), "Accept ~aaaa: it works\nMeanwhile");
     let changes = |args: &[&str]| {
@@ -224,7 +237,8 @@ fn from_inside_a_hook_the_callers_index_is_untouched() {
 fn the_checkout_has_submodules_and_is_not_sparse() {
     let repo = proving("cmd sh -c 'test -f lib/inner/PLAN.md -a -f hidden/file'");
     let (library, _inner) = (repo.new_repo("library", &[], "outer"), repo.new_repo("inner", &[], "inner"));
-    let submodule = |dir: &Dir, args: &[&str]| dir.git(&[&["-c", "protocol.file.allow=always", "submodule", "-q"], args].concat());
+    let submodule =
+        |dir: &Dir, args: &[&str]| dir.git(&[&["-c", "protocol.file.allow=always", "submodule", "-q"], args].concat());
     submodule(&library, &["add", "../inner", "inner"]);
     library.commit("Add the inner library");
     submodule(&repo, &["add", "../library", "lib"]);
@@ -269,7 +283,10 @@ fn a_row_reopened_by_hand_needs_a_new_claim_and_a_new_proof() {
     repo.git(&["branch", "stale"]);
     repo.shadow("throw --next --by a").ok();
     repo.shadow("accept aaaa --by a").ok();
-    assert_eq!((repo.root().read("home/runs").as_str(), repo.read("PLAN.md").matches(" PROOF ").count()), ("x\nx\n", 2));
+    assert_eq!(
+        (repo.root().read("home/runs").as_str(), repo.read("PLAN.md").matches(" PROOF ").count()),
+        ("x\nx\n", 2)
+    );
     repo.git(&["switch", "-q", "stale"]);
     repo.shadow("throw aaaa --by b").exits(1).says("not landed");
 }

@@ -49,7 +49,9 @@ fn one_seat_name_and_a_frozen_clock_still_give_one_winner() {
 #[test]
 fn sixteen_next_throws_get_sixteen_rows() {
     let repo = Dir::repo(plan_of((0..16).map(row)));
-    beside_packing(&repo, || all_differ(Run::race((0..16).map(|n| repo.shadow_command(&format!("throw --next --by s{n} --json"))))));
+    beside_packing(&repo, || {
+        all_differ(Run::race((0..16).map(|n| repo.shadow_command(&format!("throw --next --by s{n} --json")))))
+    });
     repo.shadow("throw --next --by late").exits(1).prints_nothing().says("16 held");
 }
 
@@ -228,7 +230,8 @@ fn reading_commands_write_nothing() {
     let repo = Dir::repo(PLAN);
     repo.add_remote();
     repo.shadow("throw bb22 --by a").ok();
-    let listing = || Run::of(repo.root().command("sh").args(["-c", "ls -lRAi .; find . -type f | sort | xargs cksum"])).stdout;
+    let listing =
+        || Run::of(repo.root().command("sh").args(["-c", "ls -lRAi .; find . -type f | sort | xargs cksum"])).stdout;
     let before = listing();
     for line in ["amp --by a", "status", "status --all", "log", "lint", "graph", "slots", "config"] {
         repo.shadow(line).ok();

@@ -22,7 +22,11 @@ fn work_across_the_computer_is_ranked_by_priority() {
     computer.shadow("priority 1 --entity one").ok();
     assert_eq!(projects(&two, "status --all"), ["one", "two"]);
     for project in ["one", "one", "two"] {
-        computer.shadow("throw --next --all --by a").ok().prints(&format!("/goal {project}")).says(&format!("/{project}"));
+        computer
+            .shadow("throw --next --all --by a")
+            .ok()
+            .prints(&format!("/goal {project}"))
+            .says(&format!("/{project}"));
     }
     let id = two.entity()["id"].as_str().unwrap().to_owned();
     for entity in [&id, &id[..8], "two"] {

@@ -5,7 +5,8 @@ use crate::support::{Dir, id, plan_of, rounds, row};
 
 fn drain(finish: fn(&Dir, &str, &str)) {
     let count = rounds(16, 40);
-    let with_needs = |n: usize| if n < 10 { row(n) } else { format!("{} | needs: ~{}, ~{}", row(n), id(n - 10), id(n - 7)) };
+    let with_needs =
+        |n: usize| if n < 10 { row(n) } else { format!("{} | needs: ~{}, ~{}", row(n), id(n - 10), id(n - 7)) };
     let team = Team::on_disk(&plan_of((0..count).map(with_needs)));
     let clones = team.crowd(8);
     std::thread::scope(|scope| {

@@ -58,9 +58,11 @@ fn a_password_prompt_with_no_terminal_is_unknown_and_a_credential_helper_is_used
     let (heard, requests) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {
-            let head: Vec<_> = BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<_> =
+                BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
             let _ = heard.send(head.join("\n"));
-            let refusal = "HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"x\"\r\nConnection: close\r\n\r\n";
+            let refusal =
+                "HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"x\"\r\nConnection: close\r\n\r\n";
             let _ = client.write_all(refusal.as_bytes());
         }
     });
@@ -89,7 +91,10 @@ fn a_refused_ref_is_tried_twice_and_offers_the_ways_out() {
 #[test]
 fn a_remote_that_can_only_be_read_is_a_refusal() {
     let team = Team::on_disk(PLAN);
-    let repo = through_ssh(&team, &format!("case $REMOTE in *receive-pack*) echo 'no write access' >&2; exit 1; esac\n{SERVE}"));
+    let repo = through_ssh(
+        &team,
+        &format!("case $REMOTE in *receive-pack*) echo 'no write access' >&2; exit 1; esac\n{SERVE}"),
+    );
     repo.shadow("throw bb22 --by a").exits(1).says("no write access").says("shadow.remote none");
 }
 
@@ -115,8 +120,13 @@ fn a_push_that_was_dropped_before_it_landed_is_unknown() {
 fn a_claim_that_landed_and_was_taken_before_we_heard_gives_no_packet() {
     let team = Team::on_disk(PLAN);
     let b = team.join("b");
-    let rival = format!("cd {}; unset GIT_DIR GIT_WORK_TREE; git-shadow return bb22 --by b --force --note x; git-shadow throw bb22 --by b", b.text());
-    let script = format!("case \"$*\" in *' push '*) if mkdir \"$HOME/once\"; then \"$REAL\" \"$@\"; ({rival}); exit 128; fi; esac");
+    let rival = format!(
+        "cd {}; unset GIT_DIR GIT_WORK_TREE; git-shadow return bb22 --by b --force --note x; git-shadow throw bb22 --by b",
+        b.text()
+    );
+    let script = format!(
+        "case \"$*\" in *' push '*) if mkdir \"$HOME/once\"; then \"$REAL\" \"$@\"; ({rival}); exit 128; fi; esac"
+    );
     wrap_git(&team.first, &script).shadow("throw bb22 --by a").exits(1).prints_nothing().says("held by b");
 }
 

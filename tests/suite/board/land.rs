@@ -43,7 +43,9 @@ fn a_proven_row_whose_branch_was_deleted_is_freed_by_reopen() {
 
 #[test]
 fn land_sees_a_merge_a_squash_that_closes_and_a_row_that_is_named() {
-    for (merge, message, named) in [("--no-ff", "Merge", ""), ("--squash", "Rank\n\nCloses ~bb22", ""), ("--squash", "Rank", "bb22")] {
+    for (merge, message, named) in
+        [("--no-ff", "Merge", ""), ("--squash", "Rank\n\nCloses ~bb22", ""), ("--squash", "Rank", "bb22")]
+    {
         let repo = Dir::repo(PLAN);
         proven_on_topic(&repo, "--board-only");
         assert_eq!(repo.git(&["diff", "--name-only", "main", "topic"]), "rank.txt");

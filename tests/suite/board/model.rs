@@ -59,12 +59,16 @@ impl World {
         let is_crowded = RIVALS.contains(&row) && matches!(self.rows[1 - row], Row::Held { .. });
         match (verb, self.rows[row]) {
             (Verb::Throw | Verb::Adopt | Verb::Reopen, _) if is_crowded => None,
-            (Verb::Throw | Verb::Adopt | Verb::Reopen, Row::Free) | (Verb::Reopen, Row::Completed { .. }) => Some(Row::Held { seat, expires }),
+            (Verb::Throw | Verb::Adopt | Verb::Reopen, Row::Free) | (Verb::Reopen, Row::Completed { .. }) => {
+                Some(Row::Held { seat, expires })
+            }
             (Verb::Adopt, Row::Held { expires: old, .. }) if old < self.now => Some(Row::Held { seat, expires }),
             (Verb::Force, Row::Held { .. }) => Some(Row::Free),
             (Verb::Renew, Row::Held { seat: owner, .. }) if owner == seat => Some(Row::Held { seat, expires }),
             (Verb::Return, Row::Held { seat: owner, .. }) if owner == seat => Some(Row::Free),
-            (Verb::Accept, Row::Held { seat: owner, .. } | Row::Completed { seat: owner }) if owner == seat => Some(Row::Completed { seat }),
+            (Verb::Accept, Row::Held { seat: owner, .. } | Row::Completed { seat: owner }) if owner == seat => {
+                Some(Row::Completed { seat })
+            }
             _ => None,
         }
     }
@@ -97,7 +101,10 @@ impl World {
         let expected = self.after(verb, seat, row, self.lease_end());
         let faulty = fault.map(|fault| match fault {
             Fault::Down => wrap_git(&clone, "case \"$*\" in *' push '*|*' fetch '*) exit 128; esac"),
-            Fault::Deaf => wrap_git(&clone, "case \"$*\" in *' push '*) \"$REAL\" \"$@\" >/dev/null 2>&1; kill -9 $$;; *' fetch '*) exit 128; esac"),
+            Fault::Deaf => wrap_git(
+                &clone,
+                "case \"$*\" in *' push '*) \"$REAL\" \"$@\" >/dev/null 2>&1; kill -9 $$;; *' fetch '*) exit 128; esac",
+            ),
             Fault::Killed => clone.with("SHADOW_TEST_KILL", "pushed"),
         });
         let mut code = faulty.and_then(|faulty| self.run(&faulty, &line));
@@ -154,8 +161,11 @@ impl World {
             8 => drop(self.clones[seat].git(&["fetch", "-q", "--prune"])),
             _ => {
                 use Verb::*;
-                let verb = random.choice([Throw, Throw, Throw, Adopt, Adopt, Reopen, Renew, Return, Force, Accept]).unwrap();
-                if let (Renew | Return | Accept, Row::Held { seat: owner, .. }, true) = (verb, self.rows[row], random.bool()) {
+                let verb =
+                    random.choice([Throw, Throw, Throw, Adopt, Adopt, Reopen, Renew, Return, Force, Accept]).unwrap();
+                if let (Renew | Return | Accept, Row::Held { seat: owner, .. }, true) =
+                    (verb, self.rows[row], random.bool())
+                {
                     seat = owner;
                 }
                 let fault = [Fault::Down, Fault::Deaf, Fault::Killed].get(random.usize(..9)).copied();
@@ -196,7 +206,8 @@ fn three_clones_agree_with_the_model() {
 
 #[test]
 fn the_model_catches_a_swap_without_its_comparison() {
-    let without_lease = "for word; do shift; case $word in --force-with-lease=*) word=--force; esac; set -- \"$@\" \"$word\"; done";
+    let without_lease =
+        "for word; do shift; case $word in --force-with-lease=*) word=--force; esac; set -- \"$@\" \"$word\"; done";
     let story = play(0, 60, |clone| wrap_git(&clone, without_lease)).unwrap_err();
     assert!(story.lines().last().unwrap().contains("-> Some("), "{story}");
 }

@@ -35,7 +35,9 @@ fn an_adopted_claim_keeps_its_paths() {
 #[test]
 fn processes_racing_for_overlapping_rows_give_one_winner() {
     let repo = Dir::repo(plan_of((0..16).map(|n| format!("{} | paths: src/**", row(n)))));
-    one_winner(Run::race((0..16).map(|n| repo.shadow_command(&format!("throw {} --by s{n}", id(n))))), |n| format!("s{n}"));
+    one_winner(Run::race((0..16).map(|n| repo.shadow_command(&format!("throw {} --by s{n}", id(n))))), |n| {
+        format!("s{n}")
+    });
 }
 
 #[test]

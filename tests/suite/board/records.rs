@@ -56,7 +56,8 @@ fn an_unreadable_record_makes_its_row_unknown_until_it_is_forced_free() {
     for (why, text) in hostile {
         let team = Team::on_disk(PLAN);
         let (remote, repo) = (team.remote(), &team.first);
-        let tree = if why == "empty tree" { remote.git(&["rev-parse", "main^{tree}"]) } else { remote.git(&["mktree"]) };
+        let tree =
+            if why == "empty tree" { remote.git(&["rev-parse", "main^{tree}"]) } else { remote.git(&["mktree"]) };
         plant(&remote, "bb22", &tree, text);
         repo.shadow("throw bb22 --by b --adopt-expired --reopen").exits(1).says(why).prints_nothing().omits("\u{1b}");
         repo.shadow("status").ok().prints("Unknown (1)").omits("\u{1b}");
@@ -117,7 +118,8 @@ fn other_tools_refs_are_left_alone() {
 /// The fixture is never regenerated: every later release must read it as this one does.
 #[test]
 fn a_format_1_board_opens_whole() {
-    let fixture = |name: &str| std::fs::read(format!("{}/tests/fixtures/format-1/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let fixture =
+        |name: &str| std::fs::read(format!("{}/tests/fixtures/format-1/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let repo = at(&Dir::repo(fixture("plan.md")), "12:00:00");
     repo.write("shadow.yaml", fixture("shadow.yaml"));
     Run::fed(repo.command("git").args(["fast-import", "--quiet"]), fixture("board.fast-export")).ok();

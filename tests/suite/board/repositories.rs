@@ -91,7 +91,8 @@ fn a_shared_repository_stays_writable_by_its_group() {
     for folder in ["refs/shadow", "refs/shadow/board", "shadow", &format!("objects/{}", &commit[..2])] {
         assert_eq!(mode(folder) & 0o070, 0o070, "{folder}");
     }
-    for file in [journal("bb22"), "shadow/board.lock".to_owned(), format!("objects/{}/{}", &commit[..2], &commit[2..])] {
+    for file in [journal("bb22"), "shadow/board.lock".to_owned(), format!("objects/{}/{}", &commit[..2], &commit[2..])]
+    {
         assert_eq!(mode(&file) & 0o040, 0o040, "{file}");
     }
 }

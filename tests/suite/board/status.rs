@@ -38,7 +38,10 @@ fn json_has_the_fields_that_scripts_rely_on() {
     assert_eq!((&thrown["schema"], &thrown["row"], &thrown["seat"]), (&1.into(), &"~bb22".into(), &"a".into()));
     assert_eq!(thrown["packet"], repo.shadow("amp --by a").stdout);
     let entity = repo.entity();
-    assert_eq!((&entity["id"], &entity["project"], &entity["clean"]), (&thrown["entity"], &"lantern".into(), &true.into()));
+    assert_eq!(
+        (&entity["id"], &entity["project"], &entity["clean"]),
+        (&thrown["entity"], &"lantern".into(), &true.into())
+    );
     assert_eq!(entity["ready"], serde_json::json!(["~cc33"]));
     assert_eq!(entity["claims"][0]["expires"], "2026-12-02T17:00:00Z");
     repo.work("rank.txt");

@@ -49,7 +49,12 @@ fn a_claim_publishes_no_code_or_tag_and_runs_no_hook_whatever_the_config_says() 
     let repo = &team.first;
     repo.git(&["tag", "-a", "-m", "private", "v0"]);
     repo.work("private.txt");
-    for (key, value) in [("push.followTags", "true"), ("remote.origin.mirror", "true"), ("push.gpgSign", "true"), ("push.default", "matching")] {
+    for (key, value) in [
+        ("push.followTags", "true"),
+        ("remote.origin.mirror", "true"),
+        ("push.gpgSign", "true"),
+        ("push.default", "matching"),
+    ] {
         repo.git(&["config", key, value]);
     }
     repo.script(".git/hooks/pre-push", "touch hook-ran; exit 1");
@@ -70,7 +75,9 @@ fn an_offline_claim_survives_pruning_and_goes_out_with_a_plain_push() {
     repo.shadow("init").ok();
     repo.shadow("throw bb22 --by a --offline").ok();
     repo.shadow("renew --by a --offline").ok().prints("unconfirmed");
-    for args in [&["fetch", "-q", "--prune"][..], &["pull", "-q"], &["gc", "-q", "--prune=now"], &["push", "-q", "--dry-run"]] {
+    for args in
+        [&["fetch", "-q", "--prune"][..], &["pull", "-q"], &["gc", "-q", "--prune=now"], &["push", "-q", "--dry-run"]]
+    {
         repo.git(args);
     }
     assert_eq!((repo.claims(), team.remote().board()), (vec!["~bb22 a?".to_owned()], String::new()));
