@@ -153,7 +153,14 @@ impl Lock {
             (ErrorKind::NotFound, Some(folder)) => fs::create_dir_all(folder).and_then(|()| open_locked(path, wait)),
             _ => Err(error),
         });
-        Ok(file.context(WriteSnafu { path })?.map(|file| Self { file, path: path.to_owned() }))
+        let file = file.context(WriteSnafu { path })?;
+        // Whatever our umask, another user of a shared repository must be able to open it, or could never lock it.
+        if let Some(file) =
+            file.as_ref().filter(|file| file.metadata().is_ok_and(|found| found.mode() & 0o044 != 0o044))
+        {
+            let _ = file.set_permissions(fs::Permissions::from_mode(0o644));
+        }
+        Ok(file.map(|file| Self { file, path: path.to_owned() }))
     }
 
     /// Removes the file while still holding it, so that nobody inherits it.

@@ -23,6 +23,7 @@ mod id;
 mod notify;
 mod ops;
 mod packet;
+mod parallel;
 mod plan;
 mod process;
 mod project;

@@ -49,7 +49,14 @@ impl Stamp {
             b'0' => byte.is_ascii_digit(),
             _ => byte.eq_ignore_ascii_case(shape),
         });
-        shaped.then(|| text.parse().ok().map(Self)).flatten()
+        if !shaped {
+            return None;
+        }
+        let pair = |at: usize| ((bytes[at] - b'0') * 10 + (bytes[at + 1] - b'0')).cast_signed();
+        let year = i16::from(pair(0)) * 100 + i16::from(pair(2));
+        let second = if pair(17) == 60 { 59 } else { pair(17) };
+        let civil = jiff::civil::DateTime::new(year, pair(5), pair(8), pair(11), pair(14), second, 0).ok()?;
+        jiff::tz::Offset::UTC.to_timestamp(civil).ok().map(Self)
     }
 }
 

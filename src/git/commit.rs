@@ -5,9 +5,21 @@ use gix::state::InProgress;
 
 use super::error::Doing;
 use super::{Error, Git, Oid, Repo, Result, pause};
-use crate::{fault, fs};
+use crate::{env, fault, fs};
+
+/// Set, to the worktree's git folder, for the hooks of a commit that we make.
+const COMMITTING_VAR: &str = "SHADOW_COMMITTING";
 
 impl Repo {
+    /// Whether this process was started by a hook of a commit that we are making in this worktree.
+    pub fn is_inside_our_commit(&self) -> bool {
+        env::var_os(COMMITTING_VAR).is_some_and(|folder| folder == self.git_dir())
+    }
+
+    fn git_commit(&self, message: &str) -> Git {
+        self.git(["commit", "--quiet", "-m", message]).env(COMMITTING_VAR, self.git_dir())
+    }
+
     /// Fails unless a commit could be made here now.
     pub fn check_can_commit(&self) -> Result<()> {
         let has_ref = |name| Ok::<_, Error>(self.git(["rev-parse", "-q", "--verify", name]).ask()?.is_some());
@@ -42,7 +54,7 @@ impl Repo {
             new.extend(self.staged(path)?.is_none().then(|| spec(path)));
         }
         let on_new = |args: &[&str]| if new.is_empty() { Ok(()) } else { patiently(|| self.git(args).args(&new)) };
-        let commit = || self.git(["commit", "--quiet", "--only", "-m", message, "--"]).args(paths.iter().map(spec));
+        let commit = || self.git_commit(message).args(["--only", "--"]).args(paths.iter().map(spec));
         on_new(&["add", "--intent-to-add", "--"])
             .and_then(|()| patiently(commit))
             .inspect_err(|_| drop(on_new(&["rm", "--quiet", "--cached", "--force", "--ignore-unmatch", "--"])))
@@ -63,7 +75,7 @@ impl Repo {
             if self.head()?.commit != Some(parent) {
                 return Ok(false);
             }
-            git(&["commit", "--quiet", "-m", message]).run()?;
+            self.git_commit(message).env("GIT_INDEX_FILE", &index).run()?;
             self.keep_if_on(parent, path, blob)
         })();
         fs::remove(&index)?;

@@ -7,6 +7,20 @@ use super::progress::Meaning;
 use super::{Item, Milestone, Part, Plan, Rejected, words};
 
 impl<'a> Plan<'a> {
+    /// The Brief alone, without reading the rows that follow it.
+    pub fn brief_of(text: &'a str) -> super::Brief<'a> {
+        let (mut reader, mut brief, mut has_begun) = (Reader::new(text), super::Brief::default(), false);
+        while let Some((line, kind)) = reader.next() {
+            match kind {
+                Kind::Setting(key, value) => brief.set(key, value, line.number),
+                Kind::Heading(Some(Section::Brief), _) => has_begun = true,
+                Kind::Heading(..) if has_begun => break,
+                _ => {}
+            }
+        }
+        brief
+    }
+
     /// Never fails: whatever is wrong with the text is in [`Plan::health`].
     pub fn parse(text: &'a str) -> Self {
         let mut plan = Self { text, ..Self::default() };

@@ -36,3 +36,15 @@ impl Drop for Group {
         let _ = self.guard.wait();
     }
 }
+
+/// A process that has no group of its own, and its descendants as far as the system lists them (Linux does).
+pub fn family(head: Pid) -> Vec<Pid> {
+    let mut members = vec![head];
+    let mut next = 0;
+    while let Some(id) = members.get(next).map(|member| member.as_raw_pid()) {
+        let children = std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
+        members.extend(children.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().ok()?)));
+        next += 1;
+    }
+    members
+}

@@ -216,6 +216,13 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn a_deadline_also_ends_the_children_of_a_child_in_our_own_group() {
+        let output = sh("sleep 600 & echo $!; wait").scope(Scope::Shared).timeout(Duration::from_secs(1)).capture().unwrap();
+        assert_ends(&output.stdout);
+    }
+
+    #[test]
     fn a_child_that_ignores_sigterm_is_killed_and_its_output_kept() {
         let output = sh("trap '' TERM; sleep 600 & echo $!; wait").timeout(Duration::from_secs(1)).capture().unwrap();
         assert_eq!(output.ended, Ended::TimedOut);

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
-use super::group::Group;
+use super::group::{Group, family};
 use super::{Ended, Scope, Stream, is_interrupted};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -41,7 +41,7 @@ pub fn run(
     let pid = Pid::from_child(&child);
     let signal = |signal| match &group {
         Some(group) => group.signal(signal),
-        None => drop(kill_process(pid, signal)),
+        None => family(pid).into_iter().for_each(|member| drop(kill_process(member, signal))),
     };
 
     // An interrupt that came earlier is the caller's business: this child may be its clean-up.

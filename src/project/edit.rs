@@ -10,8 +10,10 @@ type Change<'a> = &'a dyn Fn(&str) -> Result<String>;
 
 impl Project {
     /// Held by whoever writes or commits a plan in this worktree, and by a reader that must not see it half done.
-    pub fn lock(&self) -> Result<fs::Lock> {
-        Ok(fs::Lock::wait(&self.repo.git_dir().join("shadow-plan.lock"))?)
+    /// A hook of our own commit goes on without it, since the holder is waiting for that hook.
+    pub fn lock(&self) -> Result<Option<fs::Lock>> {
+        let path = self.repo.git_dir().join("shadow-plan.lock");
+        Ok(if self.repo.is_inside_our_commit() { fs::Lock::try_take(&path)? } else { Some(fs::Lock::wait(&path)?) })
     }
 
     /// Applies `change` to the file, and says whether anything changed. With a message it also commits

@@ -64,7 +64,7 @@ impl Project {
     pub fn plans(repo: &Repo) -> Result<Vec<PlanPath>> {
         let root = Self { repo: repo.clone(), plan: PlanPath::root() };
         let text = root.try_read().unwrap_or_default().unwrap_or_default();
-        let globs = Plan::parse(&text).brief().plans();
+        let globs = Plan::brief_of(&text).plans();
         let is_plan = |path: &str| {
             path.strip_suffix(PlanPath::FILE_NAME).is_some_and(|folder| folder.ends_with('/'))
                 || globs.iter().any(|glob| glob.matches(path))

@@ -71,8 +71,12 @@ impl Known {
     /// One clone of each entity: the current one, else the one used last.
     pub fn projects() -> Vec<Project> {
         let mut seen = HashSet::new();
-        let projects = Self::all().into_iter().flat_map(|known| known.open().unwrap_or_default());
-        projects.filter(|project| seen.insert(project.entity())).collect()
+        Self::every_clone().filter(|project| project.file().exists() && seen.insert(project.entity())).collect()
+    }
+
+    /// Each entity once for each clone that has it.
+    pub fn every_clone() -> impl Iterator<Item = Project> {
+        Self::all().into_iter().flat_map(|known| known.open().unwrap_or_default())
     }
 
     /// The entity with this id, project name, or start of an id.

@@ -32,7 +32,13 @@ fn a_full_disk_damages_no_board_write() {
 
 #[test]
 fn a_full_disk_damages_no_plan_edit_or_set_up() {
-    let lines = ["add more --proof 'cmd test -f x' --commit", "note --lesson 'be brief' --commit", "import list.md", "init", "goal --install"];
+    let lines = [
+        "add more --proof 'cmd test -f x' --commit",
+        "note --lesson 'be brief' --commit",
+        "import list.md",
+        "init",
+        "goal --install",
+    ];
     for line in lines {
         for pages in 0.. {
             let repo = Dir::repo(PLAN);

@@ -7,14 +7,17 @@ fn capped(repo: &Dir, line: &str) -> Run {
 }
 
 fn bomb(key: &str) -> String {
-    let levels: String = (1..40).map(|n| format!("x{n}: &x{n} [{}]\n", vec![format!("*x{}", n - 1); 5].join(", "))).collect();
+    let levels: String =
+        (1..40).map(|n| format!("x{n}: &x{n} [{}]\n", vec![format!("*x{}", n - 1); 5].join(", "))).collect();
     format!("x0: &x0 [a]\n{levels}{key}: *x39\n")
 }
 
 #[test]
 fn a_huge_plan_or_list() {
     let repo = Dir::repo(PLAN);
-    for (file, line) in [("list.md", "import list.md"), ("PLAN.md", "amp --by a"), ("PLAN.md", "lint"), ("PLAN.md", "status")] {
+    for (file, line) in
+        [("list.md", "import list.md"), ("PLAN.md", "amp --by a"), ("PLAN.md", "lint"), ("PLAN.md", "status")]
+    {
         std::fs::File::create(repo.path.join(file)).unwrap().set_len(4 << 30).unwrap();
         capped(&repo, line).exits(2).says("16 MiB");
     }

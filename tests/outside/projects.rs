@@ -30,7 +30,13 @@ fn cargo_reuses_its_dependencies_from_a_target_folder_outside_the_checkout() {
     let dependency = repo.root().at("dependency");
     dependency.write("Cargo.toml", "[package]\nname = 'dependency'\nedition = '2024'\n");
     dependency.write("src/lib.rs", "pub const TWO: u8 = 2;");
-    repo.write("Cargo.toml", format!("[package]\nname = 'sum'\nedition = '2024'\n[dependencies]\ndependency.path = '{}'\n", dependency.text()));
+    repo.write(
+        "Cargo.toml",
+        format!(
+            "[package]\nname = 'sum'\nedition = '2024'\n[dependencies]\ndependency.path = '{}'\n",
+            dependency.text()
+        ),
+    );
     let test = |sum| format!("#[test] fn sum() {{ assert_eq!(dependency::TWO + 2, {sum}); }}");
     let run = fails_then_passes(&repo, "cargo test --offline --lib", "src/lib.rs", [&test(5), &test(4)]);
     run.says("Compiling sum").omits("Compiling dependency");
@@ -56,6 +62,8 @@ fn npm_installs_in_the_setup() {
 fn python_runs_from_a_virtual_environment_that_the_setup_makes() {
     let repo = Dir::repo("");
     repo.write("shadow.yaml", "accept:\n  setup: python3 -m venv --without-pip .venv\n");
-    let test = |sum| format!("import unittest\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(2 + 2, {sum})\n");
+    let test = |sum| {
+        format!("import unittest\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(2 + 2, {sum})\n")
+    };
     fails_then_passes(&repo, ".venv/bin/python -m unittest", "test_sum.py", [&test(5), &test(4)]).says("Ran 1 test");
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod board;
+mod layers;
 mod plan;
 mod setup;
 mod stories;

@@ -63,7 +63,7 @@ impl Accept {
         let (push, timeout, mode) = (finish.push(), finish.timeout(), finish.offline.mode());
         let plain = ops::Accept::new(self.row.required()?, self.by.seat);
         let accept = ops::Accept { observed, board_only, proof_changed, push, timeout, mode, ..plain };
-        ui.show(&ops::accept(&Project::open(at)?, &accept, ui)?)
+        ui.show(&ops::accept(&ops::open_for(at, &accept.seat)?, &accept, ui)?)
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Renew {
 
 impl Renew {
     pub fn run(self, at: &Locator, ui: &Ui) -> Result<Exit> {
-        ui.show(&ops::renew(&Project::open(at)?, &self.by.seat, self.row.given(), self.lease, self.offline.mode(), ui)?)
+        ui.show(&ops::renew(&ops::open_for(at, &self.by.seat)?, &self.by.seat, self.row.given(), self.lease, self.offline.mode(), ui)?)
     }
 }
 
@@ -73,7 +73,7 @@ impl Return {
         let block = self.wake.map(|wake| Block { wake, commit });
         let release =
             Release { row: self.row.required()?, seat: self.by.seat, note, force, block, mode: self.offline.mode() };
-        ui.show(&ops::release(&Project::open(at)?, &release, ui)?)
+        ui.show(&ops::release(&ops::open_for(at, &release.seat)?, &release, ui)?)
     }
 }
 

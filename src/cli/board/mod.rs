@@ -16,6 +16,7 @@ use crate::ops::board::Direction;
 use crate::project::Locator;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show who holds what, what is ready, and what to run next
     Status(status::Status),

@@ -56,9 +56,7 @@ impl Throw {
         let resume = match self.row.given() {
             Some(row) => ops::throw(&Project::open(at)?, row, &throw, ui)?,
             None if self.all => {
-                let projects: Vec<_> =
-                    Known::projects().into_iter().filter(|project| project.file().exists()).collect();
-                let resume = ops::throw_next(&projects, &|_| true, &throw, ui)?;
+                let resume = ops::throw_next(&Known::projects(), &|_| true, &throw, ui)?;
                 ui.note(&format!("the work is in {}", text::shell_word(&resume.root)));
                 resume
             }
@@ -80,7 +78,7 @@ pub struct Amp {
 
 impl Amp {
     pub fn run(self, at: &Locator, ui: &Ui) -> Result<Exit> {
-        show(&ops::amp(&Project::open(at)?, &self.by.seat, self.row.given(), self.budget.max_chars, ui)?, ui)
+        show(&ops::amp(&ops::open_for(at, &self.by.seat)?, &self.by.seat, self.row.given(), self.budget.max_chars, ui)?, ui)
     }
 }
 

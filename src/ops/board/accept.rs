@@ -60,6 +60,10 @@ pub fn accept(project: &Project, accept: &Accept, notify: &dyn Notify) -> Result
     let desk = Desk::new(project, &text);
     let writer = Writer::new(&desk.board, &settings, accept.mode, notify)?;
     let place = desk.place(id);
+    let uncommitted = || Error::Uncommitted { plan: project.plan.clone() };
+    if desk.plan.row(id).is_none() && !is_committed && Plan::parse(&project.read()?).row(id).is_some() {
+        return Err(uncommitted().into());
+    }
     if desk.board.journal(place)?.state.record().is_none() {
         desk.row(id)?;
     }
@@ -72,8 +76,8 @@ pub fn accept(project: &Project, accept: &Accept, notify: &dyn Notify) -> Result
         let is_gate = desk.plan.row(id).is_some_and(Row::is_gate);
         let owned = if is_gate { Ok(None) } else { journal.state.owned_by(id, &accept.seat).map(Some) };
         let Some(claim) = writer.unless_stale(place, owned.map_err(Into::into))? else { continue };
+        let head = head.filter(|_| is_committed).ok_or_else(uncommitted)?;
         claim.map(|claim| workable(&desk, claim)).transpose()?;
-        let head = head.filter(|_| is_committed).ok_or_else(|| Error::Uncommitted { plan: project.plan.clone() })?;
         let job = Job { desk: &desk, row: desk.row(id)?, accept, settings: &settings, notify };
         let is_changed = job.check(journal.state.held(), &writer)?;
         let proven = job.prove(head, is_changed)?;

@@ -32,5 +32,10 @@ fn every_case_holds_with_a_remote_prefix() {
 
 #[test]
 fn without_one_the_refusal_offers_it() {
-    serve(Dir::repo(PLAN)).first.shadow("throw bb22 --by a").exits(1).says("only branches are taken").says("remote-prefix");
+    serve(Dir::repo(PLAN))
+        .first
+        .shadow("throw bb22 --by a")
+        .exits(1)
+        .says("only branches are taken")
+        .says("remote-prefix");
 }

@@ -26,7 +26,10 @@ fn every_case_holds_on_gitea() {
         command
     };
     Run::of(&mut gitea("migrate")).ok();
-    Run::of(&mut gitea("admin user create --username team --random-password --email team@example.invalid --must-change-password=false")).ok();
+    Run::of(&mut gitea(
+        "admin user create --username team --random-password --email team@example.invalid --must-change-password=false",
+    ))
+    .ok();
     let token = Run::of(&mut gitea("admin user generate-access-token --username team --scopes all --raw")).ok().stdout;
     let token = token.lines().last().unwrap();
     let _gitea = Daemon::start(&mut gitea("web"), port);
@@ -34,7 +37,12 @@ fn every_case_holds_on_gitea() {
     let count = Cell::new(0);
     let serve = |plan: &str| {
         let repo = Dir::repo(plan);
-        repo.git(&["config", "--global", "credential.helper", &format!("!f() {{ echo username=team; echo password={token}; }}; f")]);
+        repo.git(&[
+            "config",
+            "--global",
+            "credential.helper",
+            &format!("!f() {{ echo username=team; echo password={token}; }}; f"),
+        ]);
         // Sixteen clones and the server share this machine's cores.
         repo.git(&["config", "--global", "shadow.timeout", "3m"]);
         Team::at(repo, &format!("http://127.0.0.1:{port}/team/repo-{}.git", count.replace(count.get() + 1)))

@@ -24,7 +24,8 @@ fn every_case_holds_over_ssh() {
         ),
     );
     let _sshd = Daemon::start(host.command("/usr/sbin/sshd").args(["-D", "-f"]).arg(config), port);
-    let ssh = |key: &str| format!("ssh -F none -i {home}/{key} -o IdentitiesOnly=yes -o UserKnownHostsFile={home}/known");
+    let ssh =
+        |key: &str| format!("ssh -F none -i {home}/{key} -o IdentitiesOnly=yes -o UserKnownHostsFile={home}/known");
 
     let count = Cell::new(0);
     let serve = |plan: &str| {

@@ -245,7 +245,7 @@ fn the_checkout_has_submodules_and_is_not_sparse() {
     submodule(&repo, &["update", "--init", "--recursive"]);
     repo.write("hidden/file", "");
     repo.commit("Add the library");
-    repo.git(&["sparse-checkout", "set", "lib"]);
+    repo.git(&["sparse-checkout", "set", "--no-cone", "/*", "!/hidden/"]);
     let config = repo.read(".git/config");
     repo.shadow("accept aaaa --by a").ok();
     assert_eq!(repo.read(".git/config"), config);
@@ -289,4 +289,22 @@ fn a_row_reopened_by_hand_needs_a_new_claim_and_a_new_proof() {
     );
     repo.git(&["switch", "-q", "stale"]);
     repo.shadow("throw aaaa --by b").exits(1).says("not landed");
+}
+
+#[test]
+fn a_hook_of_the_plans_commit_may_call_us() {
+    let repo = proving("cmd test -d .");
+    repo.script(".git/hooks/pre-commit", "git-shadow lint --fix");
+    repo.script(".git/hooks/post-commit", "git-shadow accept aaaa --by a && git-shadow note 'from the hook'");
+    repo.git(&["commit", "-q", "--allow-empty", "-m", "Finish the work"]);
+    assert_eq!(repo.git(&["show", "HEAD:PLAN.md"]).matches(" PROOF ").count(), 1);
+    assert!(repo.read("PLAN.md").contains("from the hook"));
+}
+
+#[test]
+fn a_row_that_is_not_committed_yet_is_not_called_gone() {
+    let repo = Dir::repo(plan_of([row(0)]));
+    edit(&repo, &row(0), &[row(0), row(1)].join("\n"));
+    repo.shadow("throw 0001 --by a").ok();
+    refused(&repo, "accept 0001 --by a").says("not committed").says("git commit");
 }

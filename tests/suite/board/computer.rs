@@ -94,7 +94,7 @@ fn the_root_plan_can_name_further_plans() {
 }
 
 #[test]
-fn clones_of_one_origin_are_one_entity_and_the_last_used_stands_for_it() {
+fn clones_of_one_origin_are_one_entity_with_the_claims_of_all() {
     let team = Team::on_disk(PLAN);
     let other = team.join("other");
     other.git(&["remote", "set-url", "origin", "../remote.git/"]);
@@ -102,6 +102,8 @@ fn clones_of_one_origin_are_one_entity_and_the_last_used_stands_for_it() {
     team.first.shadow("throw bb22 --by a").ok();
     other.shadow("throw cc33 --by b").ok();
     assert_eq!(projects(&other.root(), "status --all"), ["lantern"]);
-    assert_eq!(other.root().shadow("amp --by b --entity lantern --json").ok().json()["root"], other.text());
-    assert_eq!(team.first.shadow("amp --by a --entity lantern --json").ok().json()["root"], team.first.text());
+    assert_eq!(other.root().claims(), ["~bb22 a", "~cc33 b"]);
+    for (seat, clone) in [("a", &team.first), ("b", &other)] {
+        assert_eq!(other.root().shadow(&format!("amp --by {seat} --entity lantern --json")).ok().json()["root"], clone.text());
+    }
 }

@@ -135,6 +135,6 @@ fn a_format_1_board_opens_whole() {
     repo.shadow("land cccc").ok();
     repo.shadow("accept dddd --by dee --observed fine").ok();
     repo.add_remote();
-    repo.shadow("sync").ok();
+    repo.shadow("sync --restore").ok();
     assert_eq!(repo.claims(), ["~aaaa ann", "~bbbb x", "~gggg gil"]);
 }

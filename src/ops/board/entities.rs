@@ -1,0 +1,182 @@
+//! Finds the entities to look at, in one repository or on the whole computer, and surveys each.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::{Desk, Survey};
+use crate::board::{Board, Journal, Place};
+use crate::error::{Failure, Result};
+use crate::id::{EntityId, PlanKey, PlanPath, RowId, Seat};
+use crate::plan::Plan;
+use crate::project::{Known, Locator, Lost, Project};
+use crate::{computer, git, parallel};
+
+/// How far to look.
+#[derive(Clone, Debug)]
+pub enum Reach {
+    /// The plan that the locator means. Outside a repository, the computer.
+    Here,
+    Computer,
+    /// The repositories below a folder, whose pointers are rebuilt on the way.
+    Below(PathBuf),
+}
+
+pub struct Found<T> {
+    pub entities: Vec<T>,
+    pub unreadable: Vec<Lost>,
+    /// Whether any is not the one that a command run here would use.
+    pub is_wide: bool,
+}
+
+type Prepare<'a> = &'a (dyn Fn(&Project) + Sync);
+type View<'a, T> = &'a (dyn Fn(&Survey<'_>) -> Result<T> + Sync);
+type Journals = BTreeMap<RowId, Journal>;
+
+/// One entity as one clone has it.
+struct Seen<T> {
+    id: EntityId,
+    root: PathBuf,
+    plan: PlanPath,
+    journals: Journals,
+    view: T,
+}
+
+/// Calls `prepare` once for each repository, then `view` for each of its entities.
+pub fn each_entity<T: Send>(at: &Locator, reach: &Reach, prepare: Prepare<'_>, view: View<'_, T>) -> Result<Found<T>> {
+    let clones = match reach {
+        Reach::Here => match Project::open(at) {
+            Err(failure) if failure.advice.code == "no-repository" && at.flags().is_empty() => Known::all(),
+            opened => return here(&opened?, at, prepare, view),
+        },
+        Reach::Computer => Known::all(),
+        Reach::Below(root) => {
+            let root = root.canonicalize().map_err(|_| git::Error::NoRepository { path: root.clone() })?;
+            computer::forget_moved(&root);
+            computer::search(&root).iter().map(|root| Known::at(root)).collect()
+        }
+    };
+    let visit = |known: &Known| {
+        let projects = known.open()?;
+        let Some(any) = projects.first() else { return Ok((Vec::new(), Vec::new())) };
+        prepare(any);
+        if matches!(reach, Reach::Below(_)) {
+            projects.iter().for_each(|project| computer::remember(&project.repo, &project.plan));
+        }
+        let (read, unreadable) = read_all(&projects);
+        Ok((survey_all(any, &read, view).map_err(|failure| known.lost(failure.message))?, unreadable))
+    };
+    let (mut groups, mut unreadable): (Vec<Vec<Seen<T>>>, _) = (Vec::new(), Vec::new());
+    for visited in parallel::map(&clones, 4, &visit) {
+        let (entities, lost) = visited.unwrap_or_else(|lost| (Vec::new(), vec![lost]));
+        unreadable.extend(lost);
+        for seen in entities {
+            match groups.iter_mut().find(|group| group[0].id == seen.id) {
+                Some(group) => group.push(seen),
+                None => groups.push(vec![seen]),
+            }
+        }
+    }
+    Ok(Found { entities: groups.into_iter().filter_map(|group| pool(group, view)).collect(), unreadable, is_wide: true })
+}
+
+/// The first clone's view of an entity, with whatever newer the computer's other clones have seen.
+fn pool<T>(clones: Vec<Seen<T>>, view: View<'_, T>) -> Option<T> {
+    let mut clones = clones.into_iter();
+    let Seen { root, plan, mut journals, view: alone, .. } = clones.next()?;
+    let rank = |journal: &Journal| journal.state.record().map(|last| (journal.is_confirmed(), last.mark.time, last.mark.nonce));
+    let mut has_news = false;
+    for (row, journal) in clones.flat_map(|other| other.journals) {
+        if journals.get(&row).is_none_or(|known| rank(known) < rank(&journal)) {
+            journals.insert(row, journal);
+            has_news = true;
+        }
+    }
+    let pooled = || {
+        let project = Project::at(&root, plan)?;
+        view(&Survey::with(&Desk::new(&project, &project.try_read()?.unwrap_or_default()), journals)?)
+    };
+    Some(has_news.then(pooled).and_then(Result::ok).unwrap_or(alone))
+}
+
+/// The chosen plan and those that it names; with none chosen or near, all that the repository has.
+fn here<T>(project: &Project, at: &Locator, prepare: Prepare<'_>, view: View<'_, T>) -> Result<Found<T>> {
+    prepare(project);
+    let text = project.try_read()?;
+    let is_chosen = at.plan.is_some() || at.entity.is_some();
+    let names_others = |text: &str| project.plan == PlanPath::root() && !Plan::brief_of(text).plans().is_empty();
+    let mut others = Vec::new();
+    if !is_chosen && text.as_deref().is_none_or(names_others) {
+        let plans = Project::plans(&project.repo)?.into_iter().filter(|plan| *plan != project.plan);
+        others.extend(plans.map(|plan| project.with_plan(plan)));
+    }
+    let (mut read, unreadable) = read_all(&others);
+    read.splice(..0, text.map(|text| (project, text)));
+    let mut seen = survey_all(project, &read, view)?;
+    seen.retain(|seen| !is_chosen || seen.plan == project.plan);
+    if seen.is_empty() {
+        project.read()?;
+    }
+    let is_wide = seen.iter().any(|seen| seen.plan != project.plan);
+    Ok(Found { entities: seen.into_iter().map(|seen| seen.view).collect(), unreadable, is_wide })
+}
+
+/// The texts of the plans that are on this branch, and the plans that cannot be read.
+fn read_all(projects: &[Project]) -> (Vec<(&Project, String)>, Vec<Lost>) {
+    let (mut read, mut unreadable) = (Vec::new(), Vec::new());
+    for project in projects {
+        match project.try_read() {
+            Ok(text) => read.extend(text.map(|text| (project, text))),
+            Err(failure) => unreadable.push(Known::at(project.repo.root()).lost(failure.message)),
+        }
+    }
+    (read, unreadable)
+}
+
+/// Surveys these plans of one repository with one pass over its board, then the plans that only claims still name.
+fn survey_all<T>(any: &Project, read: &[(&Project, String)], view: View<'_, T>) -> Result<Vec<Seen<T>>> {
+    let desks: Vec<_> = read.iter().map(|(project, text)| Desk::new(project, text)).collect();
+    let is_open = |place: Place| {
+        let desk = desks.iter().find(|desk| desk.key == place.key);
+        desk.zip(place.row()).and_then(|(desk, id)| desk.plan.row(id)).is_some_and(|row| !row.is_completed())
+    };
+    let mut by_plan: BTreeMap<PlanKey, Journals> = BTreeMap::new();
+    for journal in Board::of(&any.repo).live(None, is_open)? {
+        if let Some(row) = journal.place.row() {
+            by_plan.entry(journal.place.key).or_default().insert(row, journal);
+        }
+    }
+    let show = |desk: &Desk<'_>, journals| {
+        let (survey, Project { repo, plan }) = (Survey::with(desk, journals)?, desk.project);
+        let (view, journals) = (view(&survey)?, survey.journals);
+        Ok::<_, Failure>(Seen { id: desk.project.entity(), root: repo.root().to_owned(), plan: plan.clone(), journals, view })
+    };
+    let mut seen = Vec::new();
+    for desk in &desks {
+        seen.push(show(desk, by_plan.remove(&desk.key).unwrap_or_default())?);
+    }
+    for journals in by_plan.into_values() {
+        let held = journals.values().find(|journal| journal.state.held().is_some());
+        let plan = held.and_then(|journal| journal.state.record()).map(|record| any.with_plan(record.mark.plan.clone()));
+        if let Some(gone) = plan.filter(|plan| !plan.file().exists()) {
+            seen.push(show(&Desk::new(&gone, ""), journals)?);
+        }
+    }
+    Ok(seen)
+}
+
+/// [`Project::open`] for a seat that holds a claim. Of an entity's clones, it is the one where that claim was written.
+pub fn open_for(at: &Locator, seat: &Seat) -> Result<Project> {
+    let project = Project::open(at)?;
+    let holds = |project: &Project| {
+        let board = Board::of(&project.repo);
+        let is_ours = |journal: &Journal| {
+            journal.state.held().is_some_and(|claim| claim.seat == *seat)
+                && journal.state.record().is_some_and(|record| record.mark.clone == board.clone_id())
+        };
+        board.live(Some(project.plan.key()), |_| false).is_ok_and(|journals| journals.iter().any(is_ours))
+    };
+    if at.entity.is_none() || holds(&project) {
+        return Ok(project);
+    }
+    Ok(Known::every_clone().find(|other| other.entity() == project.entity() && holds(other)).unwrap_or(project))
+}
