@@ -13,12 +13,14 @@ fn row() -> RowId {
 }
 
 fn throw(seat: &str, adopt: bool, reopen: Reopen) -> Request {
-    let take = Take { lease: Span::seconds(100), proof: ProofHash::of(&[]), paths: vec!["*".parse().unwrap()], adopt, reopen };
+    let take =
+        Take { lease: Span::seconds(100), proof: ProofHash::of(&[]), paths: vec!["*".parse().unwrap()], adopt, reopen };
     Request::Throw { row: row(), seat: seat.parse().unwrap(), take }
 }
 
 fn accept(seat: &str, claim: Option<Nonce>) -> Request {
-    let proven = Proven { commit: "1".repeat(40).parse().unwrap(), branch: Some("null".to_owned()), receipt: "pass".to_owned() };
+    let proven =
+        Proven { commit: "1".repeat(40).parse().unwrap(), branch: Some("null".to_owned()), receipt: "pass".to_owned() };
     Request::Accept { row: row(), seat: seat.parse().unwrap(), claim, proof: ProofHash::of(&[]), proven }
 }
 
@@ -29,8 +31,14 @@ fn after(state: &State, request: &Request, time: i64) -> State {
 #[test]
 fn a_lease_ends_on_its_second_here_and_after_the_grace_elsewhere() {
     let held = after(&State::Empty, &throw("a", false, Reopen::Never), 0);
-    for (time, clone, is_adopted) in [(99, "here", false), (100, "here", true), (399, "there", false), (400, "there", true)] {
-        assert_eq!(decide(&held, &throw("b", true, Reopen::Never), mark(time, clone)).is_ok(), is_adopted, "{time} {clone}");
+    for (time, clone, is_adopted) in
+        [(99, "here", false), (100, "here", true), (399, "there", false), (400, "there", true)]
+    {
+        assert_eq!(
+            decide(&held, &throw("b", true, Reopen::Never), mark(time, clone)).is_ok(),
+            is_adopted,
+            "{time} {clone}"
+        );
     }
 }
 
@@ -38,7 +46,9 @@ fn a_lease_ends_on_its_second_here_and_after_the_grace_elsewhere() {
 fn only_a_receipt_as_new_as_the_completion_reopens_a_row() {
     let completed = after(&State::Empty, &accept("a", None), 50);
     let receipt = |time| Reopen::IfLandedBy(Stamp::from_unix(time));
-    for (reopen, is_taken) in [(Reopen::Never, false), (receipt(49), false), (receipt(50), true), (Reopen::Always, true)] {
+    for (reopen, is_taken) in
+        [(Reopen::Never, false), (receipt(49), false), (receipt(50), true), (Reopen::Always, true)]
+    {
         assert_eq!(decide(&completed, &throw("b", true, reopen), mark(9000, "here")).is_ok(), is_taken, "{reopen:?}");
     }
 }

@@ -30,7 +30,7 @@ impl From<Global> for Locator {
     }
 }
 
-/// A row's id, alone or behind `--task` or `--row`.
+// A doc comment on a struct that is flattened would replace its command's description.
 #[derive(Debug, Args)]
 #[group(id = "the-row", multiple = false)]
 pub struct Row {

@@ -20,12 +20,10 @@ mod repo;
 pub mod staged;
 pub mod workshop;
 
-pub use checkout::Checkout;
 pub use copy::Replica;
 pub use error::Error;
-pub use head::Head;
 pub use network::{Pushed, Silence, Update, pause};
-pub use objects::{Entry, Flaw};
+pub use objects::Flaw;
 pub use oid::Oid;
 pub use program::{Git, LOCATION_VARS};
 pub use refs::RefLock;

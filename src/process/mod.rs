@@ -218,7 +218,8 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn a_deadline_also_ends_the_children_of_a_child_in_our_own_group() {
-        let output = sh("sleep 600 & echo $!; wait").scope(Scope::Shared).timeout(Duration::from_secs(1)).capture().unwrap();
+        let output =
+            sh("sleep 600 & echo $!; wait").scope(Scope::Shared).timeout(Duration::from_secs(1)).capture().unwrap();
         assert_ends(&output.stdout);
     }
 

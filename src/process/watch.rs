@@ -41,7 +41,7 @@ pub fn run(
     let pid = Pid::from_child(&child);
     let signal = |signal| match &group {
         Some(group) => group.signal(signal),
-        None => family(pid).into_iter().for_each(|member| drop(kill_process(member, signal))),
+        None => family(pid).into_iter().for_each(|member| _ = kill_process(member, signal)),
     };
 
     // An interrupt that came earlier is the caller's business: this child may be its clean-up.

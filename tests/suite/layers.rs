@@ -18,7 +18,15 @@ fn imports_point_down_and_each_tool_has_one_user() {
     let modules: Vec<_> = rows.flat_map(|row| row.split('|').nth(2).unwrap().split('`').skip(1).step_by(2)).collect();
     let paths = regex_lite::Regex::new(r"crate::(\w+|\{[^}]*\})").unwrap();
     for file in sources(root.join("src")) {
-        let top = file.strip_prefix(root.join("src")).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let top = file
+            .strip_prefix(root.join("src"))
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
         if ["lib", "bin", "fuzz"].contains(&top) {
             continue;
         }
@@ -27,7 +35,9 @@ fn imports_point_down_and_each_tool_has_one_user() {
         for used in paths.find_iter(&source).flat_map(|path| path.as_str().split(|c: char| !c.is_alphanumeric())) {
             assert!(!modules[..place].contains(&used), "{} imports {used}", file.display());
         }
-        for (tool, user) in [("gix::", "git"), ("serde_yaml::", "yaml"), ("process::Command", "process"), ("io::stdout()", "cli")] {
+        for (tool, user) in
+            [("gix::", "git"), ("serde_yaml::", "yaml"), ("process::Command", "process"), ("io::stdout()", "cli")]
+        {
             assert!(top == user || !source.contains(tool), "{} uses {tool}", file.display());
         }
     }

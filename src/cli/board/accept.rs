@@ -12,7 +12,6 @@ use crate::project::{Locator, Project};
 use crate::text;
 use crate::time::Span;
 
-/// What `accept` and `land` share.
 #[derive(Debug, Args)]
 struct Finish {
     /// Push the branch afterwards

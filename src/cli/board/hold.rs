@@ -27,7 +27,14 @@ pub struct Renew {
 
 impl Renew {
     pub fn run(self, at: &Locator, ui: &Ui) -> Result<Exit> {
-        ui.show(&ops::renew(&ops::open_for(at, &self.by.seat)?, &self.by.seat, self.row.given(), self.lease, self.offline.mode(), ui)?)
+        ui.show(&ops::renew(
+            &ops::open_for(at, &self.by.seat)?,
+            &self.by.seat,
+            self.row.given(),
+            self.lease,
+            self.offline.mode(),
+            ui,
+        )?)
     }
 }
 

@@ -78,7 +78,10 @@ pub struct Amp {
 
 impl Amp {
     pub fn run(self, at: &Locator, ui: &Ui) -> Result<Exit> {
-        show(&ops::amp(&ops::open_for(at, &self.by.seat)?, &self.by.seat, self.row.given(), self.budget.max_chars, ui)?, ui)
+        show(
+            &ops::amp(&ops::open_for(at, &self.by.seat)?, &self.by.seat, self.row.given(), self.budget.max_chars, ui)?,
+            ui,
+        )
     }
 }
 

@@ -76,14 +76,20 @@ pub fn each_entity<T: Send>(at: &Locator, reach: &Reach, prepare: Prepare<'_>, v
             }
         }
     }
-    Ok(Found { entities: groups.into_iter().filter_map(|group| pool(group, view)).collect(), unreadable, is_wide: true })
+    Ok(Found {
+        entities: groups.into_iter().filter_map(|group| pool(group, view)).collect(),
+        unreadable,
+        is_wide: true,
+    })
 }
 
 /// The first clone's view of an entity, with whatever newer the computer's other clones have seen.
 fn pool<T>(clones: Vec<Seen<T>>, view: View<'_, T>) -> Option<T> {
     let mut clones = clones.into_iter();
     let Seen { root, plan, mut journals, view: alone, .. } = clones.next()?;
-    let rank = |journal: &Journal| journal.state.record().map(|last| (journal.is_confirmed(), last.mark.time, last.mark.nonce));
+    let rank = |journal: &Journal| {
+        journal.state.record().map(|last| (journal.is_confirmed(), last.mark.time, last.mark.nonce))
+    };
     let mut has_news = false;
     for (row, journal) in clones.flat_map(|other| other.journals) {
         if journals.get(&row).is_none_or(|known| rank(known) < rank(&journal)) {
@@ -148,7 +154,13 @@ fn survey_all<T>(any: &Project, read: &[(&Project, String)], view: View<'_, T>) 
     let show = |desk: &Desk<'_>, journals| {
         let (survey, Project { repo, plan }) = (Survey::with(desk, journals)?, desk.project);
         let (view, journals) = (view(&survey)?, survey.journals);
-        Ok::<_, Failure>(Seen { id: desk.project.entity(), root: repo.root().to_owned(), plan: plan.clone(), journals, view })
+        Ok::<_, Failure>(Seen {
+            id: desk.project.entity(),
+            root: repo.root().to_owned(),
+            plan: plan.clone(),
+            journals,
+            view,
+        })
     };
     let mut seen = Vec::new();
     for desk in &desks {
@@ -156,7 +168,8 @@ fn survey_all<T>(any: &Project, read: &[(&Project, String)], view: View<'_, T>) 
     }
     for journals in by_plan.into_values() {
         let held = journals.values().find(|journal| journal.state.held().is_some());
-        let plan = held.and_then(|journal| journal.state.record()).map(|record| any.with_plan(record.mark.plan.clone()));
+        let plan =
+            held.and_then(|journal| journal.state.record()).map(|record| any.with_plan(record.mark.plan.clone()));
         if let Some(gone) = plan.filter(|plan| !plan.file().exists()) {
             seen.push(show(&Desk::new(&gone, ""), journals)?);
         }

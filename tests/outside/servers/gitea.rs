@@ -9,11 +9,11 @@ use crate::support::{Dir, PLAN, Run, tools};
 #[test]
 fn every_case_holds_on_gitea() {
     let (host, port) = (Dir::computer(), free_port());
-    let home = host.text();
+    let (home, user) = (host.text(), Run::of(host.command("id").arg("-un")).ok().stdout);
     host.write(
         "app.ini",
         format!(
-            "WORK_PATH = {home}\nRUN_USER = tester\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n\
+            "WORK_PATH = {home}\nRUN_USER = {user}\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n\
              [server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = http://127.0.0.1:{port}/\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
              [database]\nDB_TYPE = sqlite3\nPATH = {home}/gitea.db\nSQLITE_TIMEOUT = 30000\nSQLITE_JOURNAL_MODE = WAL\n\
              [repository]\nROOT = {home}/repos\nENABLE_PUSH_CREATE_USER = true\nDEFAULT_BRANCH = main\n\
@@ -21,7 +21,7 @@ fn every_case_holds_on_gitea() {
         ),
     );
     let gitea = |args: &str| {
-        let mut command = host.with("USER", "tester").command(tools().join("gitea/bin/gitea"));
+        let mut command = host.with("USER", user.trim()).command(tools().join("gitea/bin/gitea"));
         command.args(["--config", &format!("{home}/app.ini")]).args(args.split(' '));
         command
     };

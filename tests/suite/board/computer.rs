@@ -104,6 +104,9 @@ fn clones_of_one_origin_are_one_entity_with_the_claims_of_all() {
     assert_eq!(projects(&other.root(), "status --all"), ["lantern"]);
     assert_eq!(other.root().claims(), ["~bb22 a", "~cc33 b"]);
     for (seat, clone) in [("a", &team.first), ("b", &other)] {
-        assert_eq!(other.root().shadow(&format!("amp --by {seat} --entity lantern --json")).ok().json()["root"], clone.text());
+        assert_eq!(
+            other.root().shadow(&format!("amp --by {seat} --entity lantern --json")).ok().json()["root"],
+            clone.text()
+        );
     }
 }
