@@ -6,6 +6,9 @@ use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+/// SIGTERM comes first, since a program that put its own children in other groups ends them only then.
+const GUARD: &str = "trap '' TERM INT HUP TTIN TTOU; read _; kill -s TERM 0; command -p sleep 1; kill -s KILL 0";
+
 /// The leader is a shell that waits on a pipe from us. However we die, the pipe closes and the
 /// shell kills its group. While it lives, the group's id cannot be given to anyone else.
 pub struct Group {
@@ -15,7 +18,7 @@ pub struct Group {
 impl Group {
     pub fn new() -> io::Result<Self> {
         let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", "trap '' TERM INT HUP TTIN TTOU; read _; kill -s KILL 0"]).env_clear().current_dir("/");
+        guard.args(["-c", GUARD]).env_clear().current_dir("/");
         guard.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { guard: guard.spawn()? })
     }

@@ -37,7 +37,9 @@ fn cargo_reuses_its_dependencies_from_a_target_folder_outside_the_checkout() {
             dependency.text()
         ),
     );
-    let test = |sum| format!("#[test] fn sum() -> Result<(), ()> {{ (dependency::TWO + 2 == {sum}).then_some(()).ok_or(()) }}");
+    let test = |sum| {
+        format!("#[test] fn sum() -> Result<(), ()> {{ (dependency::TWO + 2 == {sum}).then_some(()).ok_or(()) }}")
+    };
     let run = fails_then_passes(&repo, "cargo test --offline --lib", "src/lib.rs", [&test(5), &test(4)]);
     run.says("Compiling sum").omits("Compiling dependency");
 }

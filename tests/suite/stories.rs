@@ -70,3 +70,14 @@ fn the_user_stories_hold() {
 fn the_manual_shows_real_output() {
     run_all(files_in("docs").chain(files_in(".").filter(|file| file.ends_with("README.md"))));
 }
+
+#[test]
+fn the_readme_leads_a_newcomer_from_a_list_to_an_accepted_task() {
+    let readme = include_str!("../../README.md");
+    let steps = readme.split("```sh\n").find(|block| block.contains("shadow import")).unwrap().split("```").next().unwrap();
+    let steps = steps.replace(" ID ", " \"$(sed -n 's/.* ~\\(....\\) .*/\\1/p' PLAN.md)\" ");
+    let computer = Dir::computer();
+    computer.git(&["init", "-q", "new"]);
+    crate::support::Run::of(computer.at("new").command("sh").args(["-ec", &steps])).ok();
+    computer.at("new").shadow("status").ok().prints("every task is complete (1)");
+}
