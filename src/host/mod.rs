@@ -59,6 +59,7 @@ pub use probe::Probe;
 pub use redact::redact;
 pub use request::{Purpose, Request};
 pub use runner::Runner;
+pub(crate) use sandbox::clear_placeholders;
 pub use schema::Schema;
 pub(crate) use scratch::Scratch;
 pub use stream::parse;

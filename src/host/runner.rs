@@ -175,15 +175,15 @@ impl Runner {
         Ok((launch, argv, dir))
     }
 
-    /// The file without which codex would offer tools to a learning call.
+    /// The file without which codex would offer its editing tools to learning and review.
     fn catalog_file(&self, request: &Request) -> Result<Option<(&'static str, String)>, Error> {
-        if (self.engine, request.purpose) != (Engine::Codex, Purpose::Learning) {
+        if self.engine != Engine::Codex || request.purpose.writes() {
             return Ok(None);
         }
         let bundled = self.catalog.get_or_init(|| serde_json::from_str(&self.query(adapter::CATALOG_QUERY)?).ok());
         let file =
             bundled.as_ref().and_then(|bundled| adapter::tool_free_catalog(bundled, request.model_for(self.engine)));
-        let why = "its tools cannot be turned off for learning, because `codex debug models --bundled` gave no catalog";
+        let why = "its tools cannot be turned off, because `codex debug models --bundled` gave no catalog";
         file.map(Some).ok_or_else(|| Error::of(self.engine, ErrorKind::Unfit, why))
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Engine, Error, ErrorKind};
+use crate::fs;
 use crate::process::{self, Child};
 
 /// What a confined program may touch. The rest of the disk is read-only.
@@ -45,6 +46,18 @@ pub fn check(engine: Engine) -> Result<(), Error> {
         Child::new(&wrapper[0]).args(&wrapper[1..]).args(["/bin/sh", "-c", ":"]).timeout(Duration::from_secs(20));
     let output = trial.capture().map_err(|error| refuse(&error.to_string()))?;
     if output.ended.is_success() { Ok(()) } else { Err(refuse(&String::from_utf8_lossy(&output.stderr))) }
+}
+
+/// claude's own sandbox covers `.bashrc`, `.claude/settings.json` and their like with empty read-only
+/// files, which stay if it is killed. Git never checks a file out as read-only.
+pub fn clear_placeholders(dir: &Path) {
+    let dotted = fs::entries(dir).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let settings = Some(dir.join(".claude")).filter(|folder| !folder.is_symlink());
+    for entry in dotted.chain(settings.iter().flat_map(|folder| fs::entries(folder))) {
+        if entry.metadata().is_ok_and(|found| found.is_file() && found.len() == 0 && found.permissions().readonly()) {
+            let _ = fs::remove(&entry.path());
+        }
+    }
 }
 
 fn bubblewrap(rules: &[(PathBuf, bool)]) -> Vec<OsString> {

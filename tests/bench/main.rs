@@ -1,6 +1,7 @@
 //! `cargo bench` prints the table of docs/speed.md; `cargo bench -- NAME` prints the groups with NAME in their name.
 //! Every figure is of whole processes of the release build, and every ratio is taken within this one run.
 
+mod agents;
 mod measure;
 mod reading;
 #[path = "../support/mod.rs"]
@@ -19,6 +20,7 @@ const GROUPS: &[Group] = &[
     ("growth", reading::growth),
     ("writes", writing::writes),
     ("seats", writing::seats),
+    ("agents", agents::agents),
 ];
 
 fn main() {

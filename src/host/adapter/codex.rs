@@ -56,10 +56,7 @@ impl Adapter for Codex {
         settings.extend(env::var("OPENAI_BASE_URL").map(|url| format!("openai_base_url={}", json!(url))));
 
         match request.purpose {
-            Purpose::Learning => {
-                launch.words("--sandbox read-only --disable shell_tool");
-                settings.push(format!("model_catalog_json={}", quoted(&site.home.join(CATALOG_FILE))));
-            }
+            Purpose::Learning => drop(launch.words("--sandbox read-only --disable shell_tool")),
             Purpose::Review => {
                 // Plain `read-only` reads the whole disk. An empty start keeps the project's skills out.
                 let mut readable = vec![site.dir, site.empty, installation(site.program)];
@@ -75,6 +72,9 @@ impl Adapter for Codex {
             // Its own sandbox does not start inside ours, which confines the whole program.
             Purpose::Evaluation => drop(launch.words("--sandbox danger-full-access")),
             Purpose::Work => drop(launch.words("--sandbox workspace-write")),
+        }
+        if !request.purpose.writes() {
+            settings.push(format!("model_catalog_json={}", quoted(&site.home.join(CATALOG_FILE))));
         }
         if request.fast {
             settings.push(r#"model_reasoning_effort="low""#.into());

@@ -1,1 +1,8 @@
-//! agents
+//! The real claude, codex and pi against a scripted model, and the real bubblewrap.
+
+mod confinement;
+mod contracts;
+mod lab;
+#[path = "../../suite/agents/stand_in.rs"]
+mod stand_in;
+mod work;

@@ -39,8 +39,10 @@ def anthropic(step: Json, name: str, model: str) -> list[Json]:
 
 
 def openai_responses(step: Json, name: str, _model: str) -> list[Json]:
-    if "tool" in step:
+    if isinstance(step.get("input"), str):
         item = {"type": "custom_tool_call", "call_id": name, "name": step["tool"], "input": step["input"]}
+    elif "tool" in step:
+        item = {"type": "function_call", "call_id": name, "name": step["tool"], "arguments": json.dumps(step["input"])}
     else:
         item = {"type": "message", "id": name, "role": "assistant", "content": [{"type": "output_text", "text": step["text"]}]}
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}

@@ -14,7 +14,11 @@ use crate::support::{Run, rounds};
 fn work_in_progress_survives_a_signal_and_a_kill() {
     for sent in [Signal::INT, Signal::TERM, Signal::KILL] {
         let repo = rows(1);
-        let claude = StandIn::new(&repo, "claude", r#"echo half > draft; sleep 600 & echo $$ $! >> "$log/pids"; wait"#);
+        let claude = StandIn::new(
+            &repo,
+            "claude",
+            r#"echo half > draft; touch .bashrc; chmod 444 .bashrc; sleep 600 & echo $$ $! >> "$log/pids"; wait"#,
+        );
         let run = repo.shadow_command("run --by bot").spawn().unwrap();
         claude.pids();
         signal(&run, sent);
@@ -29,6 +33,7 @@ fn work_in_progress_survives_a_signal_and_a_kill() {
         repo.shadow("run --by bot").ok();
         assert_all_landed_once(&repo, 1);
         assert_eq!(repo.read("draft"), "half\n");
+        assert!(!repo.has(".bashrc"), "the sandbox's placeholder landed");
     }
 }
 

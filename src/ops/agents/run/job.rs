@@ -173,6 +173,7 @@ impl<'a> Job<'a> {
     }
 
     fn save(&self, is_finished: bool) -> Result<Oid> {
+        host::clear_placeholders(self.workshop.root());
         let unsaved = |error| Error::Unsaved { folder: self.workshop.root().to_owned(), why: with_causes(&error) };
         Ok(self.workshop.save(&self.message(is_finished)).map_err(unsaved)?)
     }
