@@ -33,9 +33,8 @@ impl Schema {
         let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
         // A loader that knows no scheme: `$ref` must not read files.
         compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
-        let added = compiler.add_resource(LOCATION, self.0.clone());
-        let index =
-            added.and_then(|()| compiler.compile(LOCATION, &mut schemas)).map_err(|error| format!("{error:#}"))?;
+        compiler.add_resource(LOCATION, self.0.clone()).map_err(|error| format!("{error:#}"))?;
+        let index = compiler.compile(LOCATION, &mut schemas).map_err(|error| format!("{error:#}"))?;
         Ok((schemas, index))
     }
 

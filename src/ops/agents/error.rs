@@ -88,7 +88,7 @@ impl Advise for Error {
             Self::OutsidePaths { .. } => (
                 Exit::Refused,
                 "outside-paths",
-                "widen the row's `paths`, or run the same command again to have it undone".into(),
+                "name them in the row's `paths`, or run the same command again to have it undone".into(),
             ),
             Self::Conflict { target, .. } => {
                 (Exit::Refused, "conflict", again(&format!("rebase the kept branch on {}", text::shell_word(target))))

@@ -98,7 +98,7 @@ pub fn eval(
 ) -> Result<Evaluated> {
     let task = Task::find(&Plan::parse(&project.read()?), &project.plan, row)?;
     let command = task.command.as_deref().ok_or(Error::NoCommand { row })?;
-    let prompt = task.prompt(&super::packet(project, seat, Some(row), notify)?, None);
+    let prompt = task.prompt(&super::packet(project, seat, row, notify)?, None);
     let mut prepared = Vec::new();
     for choices in entrants {
         let request = hiding(choices.request(Purpose::Evaluation).asking(&prompt).dir(project.repo.root()), hidden)?;

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Choices, Error, Trouble, Usage, eval, side_by_side};
+use super::task::Task;
+use super::{Choices, Error, PACKET_BUDGET, Trouble, Usage, eval, side_by_side};
 use crate::error::{Advise, Result};
+use crate::git::Oid;
 use crate::host::{Answer, Capabilities, Engine, Purpose, Request, Runner, Schema, Scratch};
 use crate::id::{RowId, Seat};
 use crate::notify::Notify;
+use crate::ops::board::amp;
+use crate::plan::Plan;
 use crate::project::{Locator, Project};
 use crate::{fs, process};
 
@@ -115,11 +119,8 @@ pub struct DryRun {
 
 impl Call {
     /// The request without its prompt, and the project unless the purpose needs none.
-    fn prepare(&self, at: &Locator, notify: &dyn Notify) -> Result<(Request, Option<Project>)> {
+    fn prepare(&self, at: &Locator) -> Result<(Request, Option<Project>)> {
         let project = (self.purpose != Purpose::Learning).then(|| Project::open(at)).transpose()?;
-        if let Some(project) = project.as_ref().filter(|_| self.purpose == Purpose::Work) {
-            super::packet(project, self.seat.as_ref().ok_or(Error::NoSeat)?, self.row, notify)?;
-        }
         let mut request = self.choices.request(self.purpose);
         request = project.iter().fold(request, |request, project| request.dir(project.repo.root()));
         request = self.schema.as_deref().map(read_schema).transpose()?.into_iter().fold(request, Request::schema);
@@ -127,9 +128,19 @@ impl Call {
         Ok((if self.fast { request.fast() } else { request }, project))
     }
 
+    /// Work needs a held claim.
+    fn before_work<'a>(&self, project: Option<&'a Project>, notify: &dyn Notify) -> Result<Option<Before<'a>>> {
+        let Some(project) = project.filter(|_| self.purpose == Purpose::Work) else { return Ok(None) };
+        let row = amp(project, self.seat.as_ref().ok_or(Error::NoSeat)?, self.row, PACKET_BUDGET, notify)?.row;
+        let (plan, repo) = (project.read()?, &project.repo);
+        let task = Task::find(&Plan::parse(&plan), &project.plan, row)?;
+        Ok(Some(Before { project, task, plan, head: repo.head()?.commit, uncommitted: repo.uncommitted_files()? }))
+    }
+
     /// A named engine need not be installed for this.
     pub fn dry_run(&self, at: &Locator, notify: &dyn Notify) -> Result<DryRun> {
-        let (request, project) = self.prepare(at, notify)?;
+        let (request, project) = self.prepare(at)?;
+        self.before_work(project.as_ref(), notify)?;
         let runner = match (self.choices.runner(&request, notify), self.choices.engine) {
             (Err(_), Some(engine)) => request.check_for(engine).and_then(|()| Runner::unlocated(engine))?,
             (found, _) => found?,
@@ -143,7 +154,8 @@ impl Call {
     }
 
     pub fn make(&self, at: &Locator, stdin: impl Read, notify: &dyn Notify) -> Result<Called> {
-        let (request, project) = self.prepare(at, notify)?;
+        let (request, project) = self.prepare(at)?;
+        let before = self.before_work(project.as_ref(), notify)?;
         let mut prompt = Vec::new();
         stdin
             .take(Request::MAX_PROMPT_BYTES as u64 + 1)
@@ -153,10 +165,10 @@ impl Call {
         // Not before: a read of the terminal would go on after Ctrl-C.
         process::catch_interrupts();
         let runner = self.choices.runner(&request, notify)?;
-        let result = match project.filter(|_| self.purpose == Purpose::Evaluation) {
+        let result = match project.as_ref().filter(|_| self.purpose == Purpose::Evaluation) {
             Some(project) => {
-                let copy = eval::Copy::of(&project)?;
-                runner.run(&eval::confine(request, &project, &runner).dir(copy.replica.root()))
+                let copy = eval::Copy::of(project)?;
+                runner.run(&eval::confine(request, project, &runner).dir(copy.replica.root()))
             }
             None => runner.run(&request),
         };
@@ -170,7 +182,36 @@ impl Call {
             Ok(answer) => (answer, None),
             Err(error) => (error.partial().cloned().ok_or_else(|| error.clone())?, Some(Trouble::of(error))),
         };
-        Ok(Called { engine, purpose: self.purpose, answer, error })
+        let trespass = before.map(|before| before.trespass()).transpose()?.flatten();
+        Ok(Called { engine, purpose: self.purpose, answer, error: error.or(trespass) })
+    }
+}
+
+/// The user's worktree, as it was before an engine worked in it.
+struct Before<'a> {
+    project: &'a Project,
+    task: Task,
+    plan: String,
+    head: Option<Oid>,
+    uncommitted: Vec<String>,
+}
+
+impl Before<'_> {
+    /// What was changed that the row may not change. It is not undone: the user may have done it meanwhile.
+    fn trespass(&self) -> Result<Option<Trouble>> {
+        let Project { repo, plan } = self.project;
+        let mut files = repo.uncommitted_files()?;
+        files.retain(|file| !self.uncommitted.contains(file));
+        if let Some((before, now)) = self.head.zip(repo.head()?.commit) {
+            files.extend(repo.changed_files(before, now)?);
+        }
+        files.extend((!self.project.read().is_ok_and(|now| now == self.plan)).then(|| plan.as_str().to_owned()));
+        let hint = "look at `git status` and `git diff`, and undo what the row may not change".to_owned();
+        Ok(self
+            .task
+            .check_changes(&files, &Project::plans(repo)?)
+            .err()
+            .map(|refusal| Trouble { hint, ..Trouble::of(refusal) }))
     }
 }
 

@@ -128,6 +128,6 @@ fn claim_on(project: &Project, row: RowId) -> Result<Option<Claim>> {
 }
 
 /// The packet for a claim, which the seat must hold.
-fn packet(project: &Project, seat: &Seat, row: Option<RowId>, notify: &dyn Notify) -> Result<String> {
-    Ok(super::board::amp(project, seat, row, PACKET_BUDGET, notify)?.packet)
+fn packet(project: &Project, seat: &Seat, row: RowId, notify: &dyn Notify) -> Result<String> {
+    Ok(super::board::amp(project, seat, Some(row), PACKET_BUDGET, notify)?.packet)
 }

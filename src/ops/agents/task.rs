@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::Error;
-use crate::config::Settings;
+use crate::config::{self, Settings};
 use crate::error::{Result, with_causes};
 use crate::git::LOCATION_VARS;
 use crate::host::redact;
@@ -42,7 +42,7 @@ impl Task {
     /// The packet was written for an agent that claims and accepts by itself, which this one does not.
     pub fn prompt(&self, packet: &str, complaint: Option<&str>) -> String {
         let paths = match self.paths.as_slice() {
-            [] => String::new(),
+            [] => format!("- Do not change {}.\n", config::FILE_NAME),
             paths => format!("- Change only files that match: {}\n", crate::text::list(paths, usize::MAX)),
         };
         let complaint =
@@ -66,7 +66,11 @@ impl Task {
         if let Some(plan) = [&self.plan].into_iter().chain(plans).find(is_changed) {
             return Err(Error::PlanEdited { plan: plan.clone() });
         }
-        let is_outside = |file: &&String| !self.paths.is_empty() && !self.paths.iter().any(|glob| glob.matches(file));
+        // The settings say how a proof is run, so even a row without paths may not change them.
+        let is_outside = |file: &&String| match self.paths.as_slice() {
+            [] => file.eq_ignore_ascii_case(config::FILE_NAME),
+            paths => !paths.iter().any(|glob| glob.matches(file)),
+        };
         let outside: Vec<_> = files.iter().filter(is_outside).map(|file| crate::text::bounded(file, 200)).collect();
         if outside.is_empty() { Ok(()) } else { Err(Error::OutsidePaths { files: outside }) }
     }

@@ -70,6 +70,19 @@ fn work_needs_a_claim_and_the_engines_own_sandbox() {
 }
 
 #[test]
+fn work_by_hand_that_changes_the_plan_or_strays_is_a_failure() {
+    let repo = Dir::repo(PLAN.replace("page.txt", "page.txt | paths: page.txt"));
+    repo.write("mine", "");
+    repo.shadow("throw cc33 --by a").ok();
+    for (body, code, says) in
+        [("touch page.txt", 0, ""), ("touch stray", 1, "paths: stray"), ("echo >> PLAN.md", 1, "changes PLAN.md")]
+    {
+        StandIn::new(&repo, "claude", &format!("{body}; say Done."));
+        ask(&repo, "--purpose work --by a", "Go").exits(code).says(says);
+    }
+}
+
+#[test]
 fn a_dollar_flag_reaches_only_the_engine_that_has_one() {
     let dir = Dir::computer();
     for (name, body) in

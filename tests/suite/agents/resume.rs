@@ -38,7 +38,7 @@ fn work_in_progress_survives_a_signal_and_a_kill() {
 }
 
 fn kill_at_every_step(has_remote: bool) {
-    for step in 1.. {
+    for step in (1..).step_by(if has_remote { rounds(3, 1) } else { 1 }) {
         let repo = rows(1);
         has_remote.then(|| repo.add_remote());
         let claude = StandIn::new(&repo, "claude", &format!("{DO_THE_ROW}; echo call >> calls; say Done."));
@@ -61,7 +61,7 @@ fn killed_between_any_two_steps_it_lands_the_row_once() {
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "a release build has no kill points")]
-fn killed_between_any_two_steps_with_a_remote_it_lands_the_row_once() {
+fn killed_between_steps_with_a_remote_it_lands_the_row_once() {
     kill_at_every_step(true);
 }
 

@@ -160,6 +160,39 @@ fn changes_to_a_plan_or_outside_the_paths_are_refused_and_kept() {
 }
 
 #[test]
+fn an_engine_cannot_pass_its_proof_by_changing_the_settings() {
+    let repo = rows(1);
+    StandIn::new(&repo, "claude", "echo 'accept: {setup: touch 0000.txt}' > shadow.yaml; say Done.");
+    repo.shadow("run --by bot").exits(1).says("outside the row's paths: shadow.yaml");
+    assert_nothing_landed(&repo);
+}
+
+#[test]
+fn nothing_is_spent_on_a_row_that_a_contradiction_would_stop() {
+    let repo =
+        Dir::repo(PLAN.replace("## Progress", "## Contradictions\n- ~bb22 recency or exact match\n\n## Progress"));
+    let claude = StandIn::worker(&repo);
+    repo.shadow("run --by bot").ok().says("passing over ~bb22").prints("1 ready");
+    assert!(claude.only_call().stdin.contains("ten at a time"));
+}
+
+#[test]
+fn it_works_on_a_sha256_repository_with_crlf_files_and_a_signing_key() {
+    let repo = Dir::computer().new_repo("a repo", &["--object-format=sha256"], plan_of((0..2).map(row)));
+    let sign = "cat > /dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; printf '%s\\n' '-----BEGIN PGP SIGNATURE-----' x '-----END PGP SIGNATURE-----'";
+    let signer = repo.root().script("bin/signer", sign);
+    for (key, value) in
+        [("core.autocrlf", "true"), ("commit.gpgSign", "true"), ("gpg.program", signer.to_str().unwrap())]
+    {
+        repo.git(&["config", key, value]);
+    }
+    StandIn::worker(&repo);
+    repo.shadow("run --by bot --jobs 2").ok().prints("the plan is finished");
+    assert!(repo.git(&["cat-file", "commit", "HEAD~"]).contains("gpgsig"));
+    assert_eq!([repo.read("0001.txt"), repo.git(&["status", "--porcelain"])], ["0001\r\n", ""]);
+}
+
+#[test]
 fn an_engine_that_fails_flips_no_row_even_if_the_proof_would_pass() {
     for (end, code, calls) in [
         ("replay claude-401", "logged-out", 1),

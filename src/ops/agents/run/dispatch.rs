@@ -96,10 +96,19 @@ impl<'a> Dispatch<'a> {
         // A landing replaces the plan's file under this lock.
         let _whole_plan = project.lock()?;
         check_target(project, &self.run.target)?;
+        let text = project.read()?;
+        let plan = Plan::parse(&text);
         let is_spent = self.run.purse.check().err();
         let was_wanted = std::cell::Cell::new(false);
         let is_wanted = |row: &Row<'_>| {
             let is_wanted = !state.tried.contains(&row.id) && matches!(row.proof(), Some(Proof::Cmd(_)));
+            if is_wanted && let Some((_, item)) = plan.contradiction_for(row) {
+                let (id, line) = (row.id, item.line);
+                self.run
+                    .watch
+                    .warn(&format!("passing over {id}: the contradiction at line {line} would stop its accept"));
+                return false;
+            }
             was_wanted.set(was_wanted.get() || is_wanted);
             is_wanted && is_spent.is_none()
         };
@@ -111,10 +120,12 @@ impl<'a> Dispatch<'a> {
                     .filter(|_| was_wanted.get() && state.busy == 0)
                     .map_or(Ok(None), |spent| Err(spent.into()));
             }
+            // All that is free has too long a packet, and a warning has said so.
+            Err(failure) if failure.advice.code == "over-budget" => return Ok(None),
             claimed => claimed?,
         };
         fault::point("run-claimed");
-        let task = Task::find(&Plan::parse(&project.read()?), &project.plan, claimed.row)?;
+        let task = Task::find(&plan, &project.plan, claimed.row)?;
         Ok(Some(Assignment { task, seat: claimed.seat, packet: claimed.packet, is_resumed: false }))
     }
 
@@ -156,7 +167,7 @@ fn leftovers(run: &Run<'_>, project: &Project) -> Result<VecDeque<Assignment>> {
         {
             found.push_front(Assignment { task, seat, packet: String::new(), is_resumed: true });
         } else if claim.expires().is_some() && task.command.is_some() {
-            match packet(project, &seat, Some(id), run.watch) {
+            match packet(project, &seat, id, run.watch) {
                 Ok(packet) => found.push_back(Assignment { task, seat, packet, is_resumed: true }),
                 Err(Failure { message, advice }) => run.watch.warn(&format!("{message}; {}", advice.hint)),
             }

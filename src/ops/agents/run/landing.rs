@@ -47,8 +47,7 @@ impl Setback {
             Self::Proof { mut failure, output } => {
                 let lines: Vec<_> = output.lines().map(|line| text::bounded(line, 200)).collect();
                 lines[lines.len().saturating_sub(5)..].iter().for_each(|line| failure.message += &format!("\n{line}"));
-                failure.advice.hint =
-                    "run the same command again for another try, or mend the kept branch first".into();
+                failure.advice.hint = "run the same command again for another try, or claim the row yourself".into();
                 failure
             }
         }

@@ -221,7 +221,8 @@ fn standing(project: &Project) -> Result<(bool, String)> {
     let text = project.read()?;
     let overview = Overview::of(&Survey::of(&Desk::new(project, &text))?)?;
     let health = if overview.clean { String::new() } else { format!("; the plan {}", overview.health) };
-    Ok((overview.is_finished(), overview.tally() + &health))
+    let ready = if overview.ready.is_empty() { String::new() } else { format!("{} ready, ", overview.ready.len()) };
+    Ok((overview.is_finished(), ready + &overview.tally() + &health))
 }
 
 /// The target's tip, if work can land on it: each landing changes the plan, so that must be committed.
@@ -252,20 +253,23 @@ impl Run<'_> {
         (project.repo.workshop(self.worktrees.join(name), branch_for(&self.plan, row)), lock)
     }
 
-    /// Clears away what a kill left of rows that had already landed.
+    /// Clears away what a kill left: worktrees with nothing unsaved, one of which may be half made and
+    /// would stop git from adding another, and the branches of rows that had landed.
     fn sweep(&self, project: &Project) -> Result<()> {
         let text = project.read()?;
         let (plan, tip) = (Plan::parse(&text), self.tip(project)?);
+        project.repo.sweep_checkouts();
         let branches = project.repo.list_refs(&format!("refs/heads/{BRANCHES}"))?;
-        let rows = branches.keys().filter_map(|name| RowId::from_bare(name.rsplit('-').next()?.as_bytes()));
-        for row in rows.filter(|&row| plan.row(row).is_some_and(|row| row.is_completed())) {
+        for row in branches.keys().filter_map(|name| RowId::from_bare(name.rsplit('-').next()?.as_bytes())) {
             let (workshop, lock) = self.workshop(project, row);
-            if let Some(lock) = fs::Lock::try_take(&lock)? {
-                if let Err(error) = workshop.close_into(tip) {
-                    self.watch.warn(&crate::error::with_causes(&error));
-                }
-                lock.remove()?;
-            }
+            let Some(lock) = fs::Lock::try_take(&lock)? else { continue };
+            let swept = match plan.row(row) {
+                Some(row) if row.is_completed() => workshop.close_into(tip).map(drop),
+                _ if workshop.has_unsaved_work() => Ok(()),
+                _ => workshop.close(),
+            };
+            swept.unwrap_or_else(|error| self.watch.warn(&crate::error::with_causes(&error)));
+            lock.remove()?;
         }
         Ok(())
     }
