@@ -101,8 +101,8 @@ pub struct Finding {
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Happening {
     pub time: Stamp,
-    pub seat: Option<Seat>,
-    pub what: String,
-    pub row: Option<RowId>,
+    pub seat: Seat,
+    pub what: &'static str,
+    pub row: RowId,
     pub note: Option<String>,
 }

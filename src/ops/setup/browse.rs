@@ -29,9 +29,8 @@ impl Advise for Error {
 }
 
 pub fn page(at: &Locator, reach: &Reach, live: bool) -> Result<Page> {
-    let view = |survey: &Survey<'_>| {
-        Ok(view::Entity { history: picture::history(survey.desk.project), ..picture::of_survey(survey)? })
-    };
+    let view =
+        |survey: &Survey<'_>| Ok(view::Entity { history: picture::history(survey), ..picture::of_survey(survey)? });
     let mut found = board::each_entity(at, reach, &|_| (), &view)?;
     found.entities.sort_by_key(|entity| entity.priority);
     let problem = |Lost { root, problem }: &Lost| text::bounded(&format!("{root}: {problem}"), 400);

@@ -1,17 +1,18 @@
 //! What `graph` and `browse` draw, from the same survey that `status` reads.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::claim::{self, Event};
 use crate::error::Result;
 use crate::id::{PlanPath, RowId};
-use crate::ops::board::{self, Desk, Standing, Survey};
+use crate::ops::board::{Desk, Standing, Survey};
 use crate::plan::{Proof, Row};
 use crate::project::Project;
 use crate::{secret, text, view};
 
-const MOST_HISTORY: usize = 100;
+const MOST_HISTORY: usize = 40;
 const MOST_FINDINGS: usize = 200;
 /// A page is for looking. The plan has the rest of a longer text.
 const MOST_CHARS: usize = 2000;
@@ -133,21 +134,35 @@ fn standing(survey: &Survey<'_>, row: &Row<'_>, wakes: &Wakes<'_>) -> (view::Sta
     }
 }
 
-/// The board's newest events. Renewals would crowd out the rest, so they are left to `log`.
-pub fn history(project: &Project) -> Vec<view::Happening> {
-    // A plan that is gone has no log, and its page is still wanted.
-    let events = board::log(project, None, None).map(|log| log.events).unwrap_or_default();
-    let happenings = events.into_iter().filter_map(|logged| {
-        let what = match logged.event? {
-            Event::Throw => "claimed".to_owned(),
-            Event::Adopt => "adopted".to_owned(),
-            Event::Return => "returned".to_owned(),
-            Event::Accept => "proved".to_owned(),
-            Event::Priority => format!("Priority set to {}", logged.priority?),
-            Event::Renew | Event::Lanes => return None,
-        };
-        let note = logged.note.map(|note| text::bounded(&note, 300));
-        Some(view::Happening { time: logged.time?, seat: logged.by.or(logged.seat), what, row: logged.row, note })
-    });
-    happenings.take(MOST_HISTORY).collect()
+/// The newest events of the rows that moved last. The survey and the receipts say which those are, so
+/// the cost does not grow with the board. Renewals would crowd out the rest, and are left to `log`.
+pub fn history(Survey { desk, journals, .. }: &Survey<'_>) -> Vec<view::Happening> {
+    let open = journals.iter().filter_map(|(&id, journal)| Some((id, journal.state.record()?.mark.time)));
+    let completed = desk.plan.rows().iter().filter(|row| row.is_completed());
+    let completed = completed.filter_map(|row| Some((row.id, desk.plan.receipts(row.id).last()?.stamp)));
+    let mut moved: Vec<_> = completed.chain(open).collect::<HashMap<_, _>>().into_iter().collect();
+    moved.sort_unstable_by_key(|&(id, time)| (Reverse(time), id));
+    let rows: Vec<_> = moved.into_iter().take(MOST_HISTORY).map(|(id, _)| id).collect();
+
+    let mut happenings = Vec::new();
+    for journal in desk.board.rows(desk.key, &rows).unwrap_or_default().values() {
+        let events = journal.history(&desk.board).take(MOST_HISTORY);
+        happenings.extend(events.filter_map(|(state, _)| happening(state.record()?)));
+    }
+    happenings.sort_by_key(|happening| Reverse(happening.time));
+    happenings.truncate(MOST_HISTORY);
+    happenings
+}
+
+fn happening(record: &claim::Record) -> Option<view::Happening> {
+    let what = match record.event {
+        Event::Throw => "claimed",
+        Event::Adopt => "adopted",
+        Event::Return => "returned",
+        Event::Accept => "proved",
+        Event::Renew | Event::Priority | Event::Lanes => return None,
+    };
+    let claim = record.claim()?;
+    let note = claim.note.as_deref().filter(|_| record.event == Event::Return).map(shown);
+    Some(view::Happening { time: record.mark.time, seat: record.actor()?.clone(), what, row: claim.row, note })
 }

@@ -7,7 +7,7 @@
  *   proof: string, needs?: string[], paths?: string[], claim?: Claim, why?: string}} Row
  */
 /** @typedef {{line: number, code: string, message: string}} Finding */
-/** @typedef {{time: string, what: string, row?: string, seat?: string, note?: string}} Happening */
+/** @typedef {{time: string, what: string, row: string, seat: string, note?: string}} Happening */
 /**
  * @typedef {{id: string, project: string, plan: string, place: string, flags: string, priority: number, clean: boolean,
  *   health: string, findings: Finding[], milestones: string[], rows: Row[], orphans: Claim[], history: Happening[]}} Entity
@@ -209,9 +209,9 @@ function health(entity) {
 function recent(entity, index) {
   if (!entity.history.length) return section("Recent history", el("p", { class: "card empty" }, "Nothing has happened yet."));
   return section("Recent history", paged(el("ul", { class: "card list" }), entity.history, 8, (event) => {
-    const row = index.row(event.row ?? "");
+    const row = index.row(event.row);
     return el("li", {},
-      el("p", { class: "spread" }, el("span", {}, event.seat && el("b", {}, `${event.seat} `), `${event.what} `, row ? link(row.id) : event.row),
+      el("p", { class: "spread" }, el("span", {}, el("b", {}, `${event.seat} `), `${event.what} `, row ? link(row.id) : event.row),
         ticking(el("time", { class: "small", datetime: event.time, title: event.time }), (node) => void (node.textContent = ago(event.time)))),
       el("p", { class: "small brief" }, event.note ?? row?.text));
   }));

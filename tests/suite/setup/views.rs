@@ -50,6 +50,25 @@ fn the_page_holds_every_row_and_an_orphan() {
 }
 
 #[test]
+fn history_is_newest_first_and_keeps_rows_that_are_completed() {
+    let repo = Dir::repo(PLAN.replace("test -f rank.txt", "test -d ."));
+    let lines = [
+        "throw bb22 --by a",
+        "throw cc33 --by b",
+        "accept bb22 --by a",
+        "renew --by b",
+        "return cc33 --by c --force --note gone",
+    ];
+    for (minute, line) in lines.into_iter().enumerate() {
+        repo.with("SHADOW_TEST_NOW", format!("2026-12-02T09:0{minute}:00Z")).shadow(line).ok();
+    }
+    let page = data(&repo.shadow("browse --out -").ok().stdout);
+    let said = |event: &Value| ["seat", "what", "row"].map(|field| event[field].as_str().unwrap()).join(" ");
+    let history: Vec<_> = page["entities"][0]["history"].as_array().unwrap().iter().map(said).collect();
+    assert_eq!(history, ["c returned ~cc33", "a proved ~bb22", "b claimed ~cc33", "a claimed ~bb22"]);
+}
+
+#[test]
 fn nothing_in_a_plan_adds_a_tag_to_the_page() {
     let tags = |text: &str| {
         let plan = PLAN.replace("lantern", text).replace("search", text).replace("rank", text);
