@@ -37,7 +37,7 @@ pub fn record(bytes: &[u8]) {
 }
 
 pub fn streams(bytes: &[u8]) {
-    for engine in Engine::ALL {
+    for &engine in Engine::ALL {
         if let Err(error) = host::parse(engine, bytes) {
             let _ = error.to_string();
         }

@@ -171,11 +171,6 @@ pub struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    /// On one line.
-    pub fn text(&self) -> Cow<'a, str> {
-        words::spaced(self.text)
-    }
-
     fn is_open(&self) -> bool {
         let first = self.text.split(|c: char| !c.is_alphabetic()).next();
         first != Some("RESOLVED") && !self.text.trim_end_matches('.').eq_ignore_ascii_case("none")

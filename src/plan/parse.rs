@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::grammar::{Kind, Reader, Section};
 use super::progress::Meaning;
-use super::{Item, Milestone, Part, Plan, Rejected, words};
+use super::{Brief, Item, Milestone, Part, Plan, Rejected, words};
 
 impl<'a> Plan<'a> {
     /// The Brief alone, without reading the rows that follow it.
-    pub fn brief_of(text: &'a str) -> super::Brief<'a> {
-        let (mut reader, mut brief, mut has_begun) = (Reader::new(text), super::Brief::default(), false);
-        while let Some((line, kind)) = reader.next() {
+    pub fn brief_of(text: &'a str) -> Brief<'a> {
+        let (mut brief, mut has_begun) = (Brief::default(), false);
+        for (line, kind) in Reader::new(text) {
             match kind {
                 Kind::Setting(key, value) => brief.set(key, value, line.number),
                 Kind::Heading(Some(Section::Brief), _) => has_begun = true,

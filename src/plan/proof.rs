@@ -89,6 +89,10 @@ const IS_SPECIAL: [bool; 256] = {
     table
 };
 
+fn is_plain(command: &str) -> bool {
+    !command.bytes().fold(false, |found, byte| found | IS_SPECIAL[usize::from(byte)])
+}
+
 pub fn flaw(proof: &str) -> Option<Flaw> {
     let command = match Class::split(proof) {
         None => return Some(if proof.is_empty() { Flaw::Missing } else { Flaw::Class }),
@@ -101,7 +105,7 @@ pub fn flaw(proof: &str) -> Option<Flaw> {
     {
         return Some(Flaw::Empty);
     }
-    if !command.bytes().fold(false, |found, byte| found | IS_SPECIAL[usize::from(byte)]) {
+    if is_plain(command) {
         return None;
     }
     let mut quoting = Quoting::default();
@@ -140,6 +144,9 @@ pub fn parse(proof: &str) -> Option<Proof> {
     }
     let normal = normal(proof);
     match Class::split(&normal)? {
+        (Class::Cmd, command) if is_plain(command) && !command.contains('#') => {
+            Some(Proof::Cmd(command.split(' ').map(str::to_owned).collect()))
+        }
         (Class::Cmd, command) => shell_words::split(command).ok().filter(|argv| !argv.is_empty()).map(Proof::Cmd),
         (Class::Read, _) => Some(Proof::Read),
         (Class::Gate, rest) => {

@@ -16,13 +16,13 @@ pub struct Spelling<'a> {
     pub text: Cow<'a, str>,
     pub id: RowId,
     pub is_dod: bool,
-    pub fields: Vec<(String, Cow<'a, str>)>,
+    pub fields: Vec<(Cow<'a, str>, Cow<'a, str>)>,
     pub comment: &'a str,
 }
 
 impl<'a> Spelling<'a> {
     pub fn of(row: &Row<'a>) -> Self {
-        let fields = row.fields().map(|field| (field.key.to_ascii_lowercase(), value(field))).collect();
+        let fields = row.fields().map(|field| (lowercase(field.key.into()), value(field))).collect();
         Self { state: row.state, text: row.text(), id: row.id, is_dod: row.is_dod, fields, comment: row.comment() }
     }
 
@@ -39,10 +39,14 @@ impl<'a> Spelling<'a> {
     }
 }
 
+fn lowercase(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text }
+}
+
 fn value(field: Field<'_>) -> Cow<'_, str> {
     match field {
         _ if field.is("proof") => proof::normal(field.value),
-        _ if field.is("needs") => words::spaced(field.value).to_ascii_lowercase().into(),
+        _ if field.is("needs") => lowercase(words::spaced(field.value)),
         _ => words::spaced(field.value),
     }
 }

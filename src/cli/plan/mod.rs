@@ -16,6 +16,7 @@ use crate::ops::plan::archive::Extent;
 use crate::project::Locator;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check plans, and say how to fix each finding
     Lint(lint::Lint),

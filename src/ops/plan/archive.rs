@@ -123,17 +123,6 @@ fn commit(project: &Project, milestones: &[Moved]) -> Result<()> {
         [only] => subject(&format!("Archive {}", only.heading)),
         all => format!("Archive {}", text::count(all.len(), "milestone")),
     };
-    let spec = |path: &str| format!(":(top,literal){path}");
-    let pages: Vec<_> = milestones.iter().map(|moved| spec(&moved.path)).collect();
-    let repo = &project.repo;
-    let is_new = |moved: &&Moved| matches!(repo.staged(&moved.path), Ok(None));
-    let new: Vec<_> = milestones.iter().filter(is_new).map(|moved| spec(&moved.path)).collect();
-    let committed = repo.git(["add", "--intent-to-add", "--"]).args(&pages).run().and_then(|_| {
-        fault::point("pages-added");
-        repo.git(["commit", "--quiet", "--only", "-m", &message, "--", &spec(project.plan.as_str())]).args(&pages).run()
-    });
-    if committed.is_err() && !new.is_empty() {
-        repo.git(["rm", "--quiet", "--cached", "--force", "--ignore-unmatch", "--"]).args(&new).ask()?;
-    }
-    Ok(committed.map(drop)?)
+    let paths: Vec<_> = milestones.iter().map(|moved| moved.path.as_str()).chain([project.plan.as_str()]).collect();
+    Ok(project.repo.commit_files(&paths, &message)?)
 }

@@ -1,6 +1,8 @@
 //! Checks the plans that the next commit changes, as it would commit them.
 
-use std::path::PathBuf;
+use std::cell::LazyCell;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use super::lint::{self, Checked, Linted};
 use super::{about, decode, folder_of};
@@ -30,22 +32,26 @@ pub fn lint(at: &Locator, paths: &[PathBuf]) -> Result<Linted> {
     // The root's plan may be a link to a file of another name.
     let root = Project::path_in(repo, &repo.root().join(PlanPath::FILE_NAME)).unwrap_or_else(|_| PlanPath::root());
     let root_before = changes.iter().find(|change| change.path == root.as_str()).and_then(|change| change.old);
-    let (globs, globs_before) = (further_plans(repo, staged.file(root.as_str())), further_plans(repo, root_before));
-    let is_plan = |path: &str, globs: &[Glob]| match &named[..] {
+    // Most commits change no Markdown, and so never read the root's plan for its globs.
+    let (globs, globs_before) = (
+        LazyCell::new(|| further_plans(repo, staged.file(root.as_str()))),
+        LazyCell::new(|| further_plans(repo, root_before)),
+    );
+    let is_plan = |path: &str, is_removed: bool| match &named[..] {
+        [] if path.rsplit('/').next() == Some(PlanPath::FILE_NAME) || path == root.as_str() => true,
+        [] if !is_text(path) => false,
         [] => {
-            path.rsplit('/').next() == Some(PlanPath::FILE_NAME)
-                || path == root.as_str()
-                || globs.iter().any(|glob| glob.matches(path))
+            globs.iter().chain(is_removed.then(|| &*globs_before).into_iter().flatten()).any(|glob| glob.matches(path))
         }
         named => named.iter().any(|plan| plan.as_str() == path),
     };
     for Change { path, new, .. } in &changes {
         match new {
-            Some(blob) if is_plan(path, &globs) => {
+            Some(blob) if is_plan(path, false) => {
                 let file = repo.root().join(path);
                 linted.push(read(repo, path, *blob).map(|text| lint::check(path.clone(), text, folder_of(&file))));
             }
-            None if is_plan(path, &globs) || is_plan(path, &globs_before) => {
+            None if is_plan(path, true) => {
                 linted.plans.extend(moved(repo, path, &changes)?);
             }
             _ => {}
@@ -54,20 +60,25 @@ pub fn lint(at: &Locator, paths: &[PathBuf]) -> Result<Linted> {
     Ok(linted)
 }
 
+/// Whether a file of this name could be a plan.
+fn is_text(path: &str) -> bool {
+    let is_known =
+        |end: &OsStr| ["md", "markdown", "mdx", "txt", "plan"].iter().any(|known| end.eq_ignore_ascii_case(known));
+    Path::new(path).extension().is_none_or(is_known)
+}
+
 fn read(repo: &Repo, path: &str, blob: Oid) -> Result<String> {
     decode(path, repo.blob(blob, plan::MAX_BYTES)?.ok_or_else(|| about(path, plan::DecodeError::TooLarge))?)
 }
 
 fn further_plans(repo: &Repo, root: Option<Oid>) -> Vec<Glob> {
     let text = root.and_then(|blob| read(repo, PlanPath::FILE_NAME, blob).ok());
-    text.map(|text| Plan::parse(&text).brief().plans()).unwrap_or_default()
+    text.map(|text| Plan::brief_of(&text).plans()).unwrap_or_default()
 }
 
 /// A plan has moved if a row that is held or unlanded under its old path turns up in a file that the commit adds.
 fn moved(repo: &Repo, from: &str, changes: &[Change]) -> Result<Option<Checked>> {
     let journals = Board::of(repo).journals(Some(from.parse::<PlanPath>()?.key()))?;
-    let is_text =
-        |path: &str| path.rsplit_once('.').is_none_or(|(_, end)| from.ends_with(end) || end.eq_ignore_ascii_case("md"));
     for change in changes.iter().filter(|change| !journals.is_empty() && change.old.is_none() && is_text(&change.path))
     {
         let Some(text) = change.new.and_then(|blob| read(repo, &change.path, blob).ok()) else { continue };

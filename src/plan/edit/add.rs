@@ -53,7 +53,7 @@ impl NewRow {
             ("import", key.unwrap_or_default().to_owned()),
         ];
         let fields = fields.into_iter().filter(|(key, value)| *key == "proof" || !value.is_empty());
-        let fields = fields.map(|(key, value)| (key.to_owned(), value.into())).collect();
+        let fields = fields.map(|(key, value)| (key.into(), value.into())).collect();
         let text = without_fields(&one_line(&self.text, "text")?).into();
         let row = Spelling { state, text, id, is_dod, fields, comment: "" };
         let line = row.line() + "\n";

@@ -4,7 +4,5 @@ use crate::plan::laws;
 
 #[test]
 fn mending_changes_no_meaning() {
-    for text in ["## Deferred\n  - [ ] a | wake: b"] {
-        laws::reading(text);
-    }
+    laws::reading("## Deferred\n  - [ ] a | wake: b");
 }
