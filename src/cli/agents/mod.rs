@@ -19,6 +19,7 @@ use crate::text;
 use crate::time::Span;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Work through the plan with coding agents; only a passing proof lands a row
     Run(run::Run),

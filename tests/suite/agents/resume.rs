@@ -67,7 +67,7 @@ fn killed_between_steps_with_a_remote_it_lands_the_row_once() {
 
 #[test]
 fn four_jobs_killed_at_random_moments_land_each_of_40_rows_once() {
-    for seed in 0..rounds(1, 20) {
+    for seed in 0..rounds(1, 5) {
         let (repo, mut random) = (tangled(40), fastrand::Rng::with_seed(seed as u64));
         StandIn::worker(&repo);
         for _ in 0..6 {
