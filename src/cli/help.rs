@@ -31,7 +31,7 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
             ("status", &["status", "status --all --in-flight", "status --fetch --by codex"]),
             ("throw", &["throw --next --by codex", "throw ab12 --by codex --lease 2h"]),
             ("amp", &["amp --by codex", "amp --task ab12 --by codex --max-chars 2000"]),
-            ("accept", &["accept ab12 --by codex", "accept cc33 --by dana --observed 'the copy reads well'"]),
+            ("accept", &["accept ab12 --by codex", "accept cc33 --by editor --observed 'the copy reads well'"]),
             ("renew", &["renew --by codex"]),
             (
                 "return",

@@ -32,7 +32,7 @@ fn packet(words: &str, budget: usize) -> Result<Packet, Error> {
     let w = words.replace(['\n', '\r'], "\u{2028}");
     let text = format!(
         "## Brief\n- Project: p{w}\n- Mode: ship\n- Loop: l{w}\n## Tasks\n### M1 - m{w}\n- tools: /taste {w}\n\
-         - [pending] t{w} ~bb22 | proof: read {w} -> y | paths: p{w}\n- [pending] g{w} ~cc33 | proof: gate dana\n\
+         - [pending] t{w} ~bb22 | proof: read {w} -> y | paths: p{w}\n- [pending] g{w} ~cc33 | proof: gate editor\n\
          - [pending] d{w} ~dd44 (DoD) | proof: read {w} -> y\n## Contradictions\n- c\n\
          ## Progress\n- 2026-12-01T10:00:00Z LESSON l{w}\n"
     );

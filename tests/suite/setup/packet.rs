@@ -14,10 +14,10 @@ const FULL: &str = "\
 - tools: /craft for the result list
 - [completed] the index builds ~aa11 | proof: cmd test -d .
 - [pending] queries rank by recency ~bb22 | proof: cmd sh -c 'a | b' | needs: ~aa11 | paths: src/rank/**
-- [pending] the wording is approved ~cc33 | proof: gate dana
+- [pending] the wording is approved ~cc33 | proof: gate editor
 - [pending] search answers offline ~dd44 (DoD) | proof: read docs/search.md -> the steps work
 ### M2 - it ships
-- [pending] the release is signed ~ee55 | proof: gate dana
+- [pending] the release is signed ~ee55 | proof: gate editor
 
 ## Contradictions
 - recency against exact match | exact match for now
@@ -154,7 +154,7 @@ fn a_long_lesson_or_dod_does_not_push_out_the_gates() {
 
 #[test]
 fn five_thousand_long_gates_fit() {
-    let gates = (1..5000).map(|n| format!("- [pending] {} ~{} | proof: gate dana", "日本語".repeat(100), id(n)));
+    let gates = (1..5000).map(|n| format!("- [pending] {} ~{} | proof: gate editor", "日本語".repeat(100), id(n)));
     let repo = Dir::repo(plan_of([row(0)].into_iter().chain(gates)));
     let packet = repo.shadow("throw --next --by a").ok().prints("and 4982 more").prints("RAILS:").stdout;
     assert!(packet.chars().count() <= 4000);
