@@ -36,11 +36,13 @@ fn a_kill_during_a_command_leaves_no_process_and_the_next_run_lands_only_the_wor
         let lab = Lab::new();
         let line = format!("run --by bot --engine {engine} --max-tasks 1 --unconfined");
         // The command holds a lock for as long as it lives, in whatever namespace that is.
+        lab.repo.script("slow", "flock rank.txt sh -c 'echo ranked > rank.txt; sleep 60'");
+        lab.repo.commit("Add a slow command");
         let held = "~/.local/state/shadow/worktrees/*/*/rank.txt";
         let script = format!(
             "shadow {line} & until [ -s {held} ]; do kill -0 $! || exit 9; sleep 0.1; done; kill -9 $!; flock -w 20 {held} true"
         );
-        let steps = [shell(engine, "flock rank.txt sh -c 'echo ranked > rank.txt; sleep 60'")];
+        let steps = [shell(engine, "./slow"), json!({"status": 400})];
         let (killed, _) = lab.run("sh", &format!("-c {}", shell_words::quote(&script)), "", &steps);
         assert_eq!(killed.code, Some(0), "{engine}: {killed:?}");
         lab.shadow(&line, "", &[say("Done.")]).0.ok().says("resumed");
