@@ -42,5 +42,4 @@ pub fn streams(bytes: &[u8]) {
             let _ = error.to_string();
         }
     }
-    host::redact(&String::from_utf8_lossy(bytes));
 }
