@@ -32,7 +32,7 @@ static LOOSE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// It goes by shape, so a secret that looks like any other word stays.
 ///
 /// ```
-/// let text = git_shadow::host::redact("DB_PASSWORD=hunter22 in /home/dana/app");
+/// let text = git_shadow::host::redact("DB_PASSWORD=hunter22 in /home/me/app");
 /// assert_eq!(text, "DB_PASSWORD=[redacted] in ~/app");
 /// ```
 pub fn redact(text: &str) -> String {
