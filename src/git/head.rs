@@ -133,12 +133,4 @@ impl Repo {
         let status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
         Ok(self.git(status).run()?.split('\0').filter_map(|line| line.get(3..)).map(str::to_owned).collect())
     }
-
-    /// The messages of those commits in HEAD's history that have this text, with their times.
-    pub fn messages_with(&self, text: &str) -> Result<Vec<(i64, String)>> {
-        let log = ["log", "-z", "--no-show-signature", "--format=%ct %B", "-i", "-F", "--grep", text, "HEAD", "--"];
-        let log = self.git(log).run()?;
-        let commits = log.split('\0').filter_map(|commit| commit.split_once(' '));
-        Ok(commits.map(|(time, message)| (time.parse().unwrap_or_default(), message.to_owned())).collect())
-    }
 }

@@ -88,9 +88,9 @@ impl Repo {
         self.commits(["--first-parent".to_owned(), format!("-{most}")].into_iter().chain(ends))
     }
 
-    /// The newest commits in HEAD's history whose messages have this text.
+    /// The newest commits in HEAD's history whose messages have this text, in either letter case.
     pub fn commits_saying(&self, text: &str, most: usize) -> Result<Vec<Commit>> {
-        self.commits([format!("-{most}"), "-F".into(), format!("--grep={text}"), "HEAD".into()])
+        self.commits([format!("-{most}"), "-F".into(), "-i".into(), format!("--grep={text}"), "HEAD".into()])
     }
 
     fn commits(&self, args: impl IntoIterator<Item = String>) -> Result<Vec<Commit>> {

@@ -1,8 +1,13 @@
 //! Commits that carry a message and nothing else.
 
+use std::cell::RefCell;
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
 
 use gix::objs::{CommitRefIter, Kind, Write as _, commit::ref_iter::Token};
+use gix::zlib::{Inflate, Status};
 
 use super::error::Doing;
 use super::{Oid, Repo, Result};
@@ -13,6 +18,7 @@ use crate::{fault, fs};
 const AUTHOR: &str = "git shadow <shadow@localhost>";
 /// Room for a commit's headers beside the longest message that a caller allows.
 const HEADER_BYTES: usize = 1024;
+const SMALL_BYTES: usize = 2048;
 
 /// One commit of a journal.
 #[derive(Clone, Debug)]
@@ -39,19 +45,46 @@ impl fmt::Display for Flaw {
     }
 }
 
+fn flawed(flaw: Flaw) -> Entry {
+    Entry { parent: None, message: Err(flaw) }
+}
+
 impl Repo {
     /// The commit at `id`, which may come from anyone. One above `most` bytes is not even inflated.
     pub fn read_entry(&self, id: Oid, most: usize) -> Entry {
-        let flawed = |flaw| Entry { parent: None, message: Err(flaw) };
-        match self.gix.try_find_header(id.0) {
-            Ok(Some(header)) if header.kind() != Kind::Commit => return flawed(Flaw::Foreign),
-            Ok(Some(header)) if header.size() > (most + HEADER_BYTES) as u64 => return flawed(Flaw::TooLarge),
-            Ok(Some(_)) => {}
-            Ok(None) | Err(_) => return flawed(Flaw::Missing),
+        let mut inflated = [0; SMALL_BYTES];
+        if let Some(commit) = self.small_loose_commit(id, &mut inflated) {
+            return self.entry_of(commit);
         }
-        let Ok(object) = self.gix.find_object(id.0) else { return flawed(Flaw::Missing) };
+        match self.gix.try_find_header(id.0) {
+            Ok(Some(header)) if header.kind() != Kind::Commit => flawed(Flaw::Foreign),
+            Ok(Some(header)) if header.size() > (most + HEADER_BYTES) as u64 => flawed(Flaw::TooLarge),
+            Ok(Some(_)) => self.gix.find_object(id.0).map_or(flawed(Flaw::Missing), |found| self.entry_of(&found.data)),
+            Ok(None) | Err(_) => flawed(Flaw::Missing),
+        }
+    }
+
+    /// The usual record, in one read. Through gix it is mapped into memory and inflated twice.
+    fn small_loose_commit<'a>(&self, id: Oid, inflated: &'a mut [u8]) -> Option<&'a [u8]> {
+        thread_local!(static INFLATE: RefCell<Inflate> = RefCell::default());
+        let mut deflated = [0; SMALL_BYTES];
+        let length = File::open(self.loose_path(id)).and_then(|mut file| file.read(&mut deflated)).ok()?;
+        let inflate = |inflate: &mut Inflate| {
+            inflate.reset();
+            inflate.once(&deflated[..length], inflated).ok()
+        };
+        let (Status::StreamEnd, _, length) = INFLATE.with_borrow_mut(inflate)? else { return None };
+        let (kind, size, header) = gix::objs::decode::loose_header(&inflated[..length]).ok()?;
+        inflated.get(header..length).filter(|commit| kind == Kind::Commit && commit.len() as u64 == size)
+    }
+
+    fn loose_path(&self, id: Oid) -> PathBuf {
+        gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), id.0.kind()).object_path(&id.0)
+    }
+
+    fn entry_of(&self, commit: &[u8]) -> Entry {
         let (mut entry, mut is_plain) = (flawed(Flaw::Foreign), true);
-        for token in CommitRefIter::from_bytes(&object.data, self.gix.object_hash()).map_while(Result::ok) {
+        for token in CommitRefIter::from_bytes(commit, self.gix.object_hash()).map_while(Result::ok) {
             match token {
                 Token::Tree { id } => is_plain &= id.is_empty_tree(),
                 Token::Parent { id } if entry.parent.is_none() => entry.parent = Some(Oid(id)),
@@ -85,7 +118,7 @@ impl Repo {
     pub(super) fn write_durably(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
         let hash = self.gix.object_hash();
         let id = gix::objs::compute_hash(hash, kind, bytes).writing("an object")?;
-        let path = gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), hash).object_path(&id);
+        let path = self.loose_path(Oid(id));
         if bytes.is_empty() && path.metadata().is_ok_and(|file| file.len() > 0) {
             return Ok(Oid(id));
         }
@@ -93,7 +126,7 @@ impl Repo {
         let write = || {
             self.make_folder(folder).writing(folder.display())?;
             self.gix.objects.write_buf(kind, bytes).writing(path.display())?;
-            std::fs::File::open(&path).and_then(|file| file.sync_all()).writing(path.display())
+            File::open(&path).and_then(|file| file.sync_all()).writing(path.display())
         };
         // `git gc` removes empty object folders at any moment.
         write().or_else(|_| write()).or_else(|_| write())?;

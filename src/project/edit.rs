@@ -27,7 +27,11 @@ impl Project {
         let after = change(&before)?;
         let head = self.repo.head()?.commit;
         let is_clean = commit.is_some() && self.repo.is_committed(head, self.plan.as_str(), before.as_bytes())?;
+        // Putting the old file back by its second name needs no room on the disk.
+        let old = self.repo.git_dir().join("shadow-plan.old");
+        fs::remove(&old)?;
         if after != before {
+            let _ = commit.map(|_| std::fs::hard_link(self.file(), &old));
             fs::replace(&self.file(), after.as_bytes())?;
             fault::point("plan-written");
         }
@@ -38,8 +42,9 @@ impl Project {
             Some(message) => self.commit_part(&after, &change, message),
         };
         if committed.is_err() && after != before && self.read().is_ok_and(|now| now == after) {
-            fs::replace(&self.file(), before.as_bytes())?;
+            std::fs::rename(&old, self.file()).or_else(|_| fs::replace(&self.file(), before.as_bytes()))?;
         }
+        fs::remove(&old)?;
         fault::point("plan-committed");
         Ok(committed? || after != before)
     }

@@ -74,7 +74,8 @@ fn the_manual_shows_real_output() {
 #[test]
 fn the_readme_leads_a_newcomer_from_a_list_to_an_accepted_task() {
     let readme = include_str!("../../README.md");
-    let steps = readme.split("```sh\n").find(|block| block.contains("shadow import")).unwrap().split("```").next().unwrap();
+    let steps =
+        readme.split("```sh\n").find(|block| block.contains("shadow import")).unwrap().split("```").next().unwrap();
     let steps = steps.replace(" ID ", " \"$(sed -n 's/.* ~\\(....\\) .*/\\1/p' PLAN.md)\" ");
     let computer = Dir::computer();
     computer.git(&["init", "-q", "new"]);

@@ -19,6 +19,9 @@ use crate::proof::Trial;
 use crate::time::{Span, Stamp};
 use crate::{process, text};
 
+/// How many of the newest commits that say `Closes` are read.
+const MOST_COMMITS: usize = 20_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct Land {
     /// A row whose work is here, whatever the history says.
@@ -130,10 +133,9 @@ impl Landing<'_> {
 /// The rows that commit messages in HEAD's history close, each with the time of the newest that does.
 fn closed(project: &Project) -> Result<HashMap<RowId, Stamp>> {
     let mut closed = HashMap::new();
-    for (time, message) in project.repo.messages_with("closes")? {
-        for id in closes(&message) {
-            let newest = closed.entry(id).or_insert(Stamp::from_unix(time));
-            *newest = Stamp::from_unix(time).max(*newest);
+    for commit in project.repo.commits_saying("closes", MOST_COMMITS)? {
+        for id in closes(&commit.message) {
+            closed.entry(id).and_modify(|newest| *newest = commit.time.max(*newest)).or_insert(commit.time);
         }
     }
     Ok(closed)
