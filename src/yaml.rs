@@ -38,6 +38,29 @@ pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     Ok(serde_yaml::from_str(text)?)
 }
 
+/// [`read`] for a type with no untyped field. Text that is only plain `key: value` lines, as most
+/// records are, skips the YAML scanner, which is otherwise half of what `status` costs.
+pub fn read_typed<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    plain_lines(text).and_then(|fields| T::deserialize(fields).ok()).map_or_else(|| read(text), Ok)
+}
+
+fn plain_lines(text: &str) -> Option<serde_json::Value> {
+    let mut fields = serde_json::Map::new();
+    for line in text.strip_suffix('\n').filter(|_| text.len() <= MAX_BYTES)?.split('\n') {
+        let (key, value) = line.split_once(": ")?;
+        let is_plain = (1..32).contains(&key.len())
+            && key.bytes().all(|byte| byte.is_ascii_lowercase())
+            && value.strip_prefix('~').unwrap_or(value).starts_with(|c: char| c.is_ascii_alphanumeric())
+            && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" ~._/:(),@+-".contains(&byte))
+            && !(value.contains(": ") || value.ends_with([' ', ':']) || value.eq_ignore_ascii_case("null"));
+        let number = value.parse::<u64>().ok().filter(|_| !value.starts_with('0'));
+        if !is_plain || fields.insert(key.to_owned(), number.map_or_else(|| value.into(), Into::into)).is_some() {
+            return None;
+        }
+    }
+    Some(fields.into())
+}
+
 /// Whether some `&name` is also spelled `*name`.
 fn has_anchor(text: &str) -> bool {
     let names = |mark: char| {
@@ -50,4 +73,25 @@ fn has_anchor(text: &str) -> bool {
 
 pub fn write<T: Serialize>(value: &T) -> Result<String, Error> {
     Ok(serde_yaml::to_string(value)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct Typed {
+        a: Option<String>,
+        n: Option<u64>,
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_short_way_reads_what_the_scanner_reads(text in "([anx]: (null|true|[01]{1,2}|[~ a1:#,@.e-]{0,4})\n){1,3}") {
+            prop_assert_eq!(super::read_typed::<Typed>(&text).ok(), super::read::<Typed>(&text).ok());
+        }
+    }
 }

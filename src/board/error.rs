@@ -55,6 +55,14 @@ impl Advise for Error {
         };
         match self {
             Self::Refused { source } => source.advice(),
+            Self::NoAnswer { why: Silence::WantsCredentials(_), remote, .. } => Exit::Unknown.advise(
+                "remote-unknown",
+                format!(
+                    "set up a credential helper or an ssh agent so that `git ls-remote {}` needs no typing, then run the \
+                     same command again",
+                    text::shell_word(remote.as_str())
+                ),
+            ),
             Self::NoAnswer { slot: Some(_), .. } => Exit::Unknown.advise(
                 "remote-unknown",
                 "run the same command again, which is safe, or add `--offline` to go on unconfirmed",

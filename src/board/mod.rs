@@ -98,6 +98,11 @@ impl<'a> Board<'a> {
         self.has_marker(OFFLINE_MARKER) || (!self.is_local() && self.has_marker(LOCAL_MARKER))
     }
 
+    /// Whether this clone has a remote and has never heard what that holds.
+    pub fn is_unheard(&self) -> bool {
+        self.remote().is_some_and(|remote| self.repo.board_refspecs(remote).is_empty()) && !self.repo.has_fetched_refs()
+    }
+
     fn has_marker(&self, name: &str) -> bool {
         self.repo.sidecar(name).exists()
     }

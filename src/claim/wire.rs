@@ -92,7 +92,7 @@ impl Record {
         }
         let (_, body) = message.split_once("\n\n").ok_or_else(|| corrupt("it has no body"))?;
         // A newer format may have other fields, so its number outranks any complaint about them.
-        let fields = yaml::read::<Fields>(body);
+        let fields = yaml::read_typed::<Fields>(body);
         let format = fields
             .as_ref()
             .map(|fields| fields.format)

@@ -10,6 +10,7 @@ use crate::time::Span;
 use crate::{env, fs};
 
 const DEADLINE: Span = Span::seconds(30);
+const FETCH_LOCK: &str = "fetch.lock";
 
 /// Moves the remote's `name` to `new` only if it holds `old`.
 #[derive(Clone, Debug)]
@@ -125,7 +126,7 @@ impl Repo {
         let left = || deadline.saturating_duration_since(Instant::now());
         // Fetches that update the same refs at once all fail.
         let _turn = loop {
-            match fs::Lock::try_take(&self.sidecar("fetch.lock"))? {
+            match fs::Lock::try_take(&self.sidecar(FETCH_LOCK))? {
                 Some(turn) => break turn,
                 None if left().is_zero() => return Ok(Err(Silence::Hung)),
                 None => std::thread::sleep(Duration::from_millis(5)),
@@ -156,6 +157,11 @@ impl Repo {
             }
             pause(tries);
         }
+    }
+
+    /// Whether [`Repo::fetch_refs`] has ever run in this clone.
+    pub fn has_fetched_refs(&self) -> bool {
+        self.sidecar(FETCH_LOCK).exists()
     }
 
     /// Whether the remote answers a read, without changing anything.

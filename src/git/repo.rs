@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 
 use super::{Error, Result};
-use crate::text;
+use crate::{env, text};
 
 /// The extensions under which reading and writing as we do is still right.
 const EXTENSIONS: [&str; 7] =
@@ -88,7 +88,9 @@ impl Repo {
 
 /// gix would otherwise write to another user's repository, and call a safe line-ending change an error.
 fn options() -> gix::open::Options {
-    gix::open::Options::default().bail_if_untrusted(true).config_overrides([
+    // What `git -c` was given, which gix does not look for.
+    let given = env::var("GIT_CONFIG_PARAMETERS").and_then(|words| shell_words::split(&words).ok());
+    gix::open::Options::default().bail_if_untrusted(true).cli_overrides(given.unwrap_or_default()).config_overrides([
         "core.safecrlf=false",
         "core.useReplaceRefs=false",
         "index.skipHash=true",

@@ -7,7 +7,7 @@ use super::error::checked_words;
 use super::{Desk, Error};
 use crate::board::{Journal, Mode, Writer};
 use crate::claim::{Claim, Proven, Record, Request};
-use crate::config::Settings;
+use crate::config::{self, Settings};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::id::{Nonce, ProofHash, RowId, Seat};
@@ -16,7 +16,7 @@ use crate::plan::{self, Plan, Proof, Row};
 use crate::project::Project;
 use crate::proof::Trial;
 use crate::time::{Span, Stamp};
-use crate::{computer, env, fault, text};
+use crate::{computer, env, fault, text, yaml};
 
 #[derive(Clone, Debug)]
 pub struct Accept {
@@ -167,6 +167,14 @@ impl Job<'_> {
             receipt = format!("{receipt} observed: {}", checked_words(observed, "observation")?);
         }
         if let Some(Proof::Cmd(argv)) = row.proof() {
+            // A setup can make any proof pass, so one that no commit shows is put on record.
+            let committed = project.repo.file_at(head, config::FILE_NAME, yaml::MAX_BYTES as u64)?.unwrap_or_default();
+            if settings
+                .accept_setup()
+                .is_some_and(|setup| Settings::parse(&committed).unwrap_or_default().accept_setup() != Some(setup))
+            {
+                receipt.push_str(" after an uncommitted accept.setup");
+            }
             Trial { argv: &argv, folder: project.plan.folder(), settings, timeout: accept.timeout }.run(
                 &project.repo,
                 head,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Desk, Error};
 use crate::board::Journal;
-use crate::claim::{Claim, Record};
+use crate::claim::{Claim, Record, Refusal};
 use crate::error::{Failure, Result};
 use crate::id::{EntityId, PlanPath, RowId, Seat};
 use crate::notify::Notify;
@@ -106,22 +106,34 @@ pub fn amp(project: &Project, seat: &Seat, row: Option<RowId>, budget: usize, no
     let text = project.read()?;
     let desk = Desk::new(project, &text);
     desk.warn_if_unclean(notify);
-    let journal = match row {
-        Some(row) => desk.board.journal(desk.place(row))?,
-        None => resume_point(&desk, seat)?,
-    };
-    let id = journal.place.row().ok_or_else(|| no_claim(&desk, seat))?;
-    if journal.state.record().is_none() {
-        desk.row(id)?;
-    }
-    let claim = journal
-        .state
-        .owned_by(id, seat)
-        .map_err(|refusal| lost(&desk, seat, row).map_or(refusal.into(), Failure::from))?;
+    let (journal, claim) = held_by(&desk, seat, row).map_err(|mut failure| {
+        if desk.board.remote().is_some() && ["no-claim", "not-held"].contains(&failure.advice.code) {
+            failure
+                .advice
+                .hint
+                .insert_str(0, "if it was claimed in another clone, run `git shadow fetch` first; else ");
+        }
+        failure
+    })?;
+    let claim = &claim;
     let row = workable(&desk, claim)?;
     warn_about(&desk, row, &journal, notify);
     let holder = Holder { seat, confirmed: journal.is_confirmed(), handoff: claim.note.as_deref() };
     Ok(Resume::new(&desk, claim, holder.confirmed, Site::of(&desk)?.packet(&desk, row, holder, budget)?))
+}
+
+fn held_by(desk: &Desk<'_>, seat: &Seat, row: Option<RowId>) -> Result<(Journal, Claim)> {
+    let journal = match row {
+        Some(row) => desk.board.journal(desk.place(row))?,
+        None => resume_point(desk, seat)?,
+    };
+    let id = journal.place.row().ok_or_else(|| no_claim(desk, seat))?;
+    if journal.state.record().is_none() {
+        desk.row(id)?;
+    }
+    let explained = |refusal: Refusal| lost(desk, seat, row).map_or(refusal.into(), Failure::from);
+    let claim = journal.state.owned_by(id, seat).map_err(explained)?.clone();
+    Ok((journal, claim))
 }
 
 /// The oldest claim on a row that can be worked on; failing that, one that needs recovery.

@@ -30,7 +30,8 @@ pub struct Status {
 pub fn status(at: &Locator, reach: &Reach, seat: Option<&Seat>, fetch: bool, notify: &dyn Notify) -> Result<Status> {
     let exit = Mutex::new(Exit::Done);
     let prepare = |project: &Project| {
-        if let Err(error) = Board::of(&project.repo).check_choice() {
+        let board = Board::of(&project.repo);
+        if let Err(error) = board.check_choice() {
             notify.warn(&format!("{error}; {}", error.advice().hint));
         } else if fetch {
             let fetched = super::sync(project, Direction::Fetch, notify).map(|report| report.warn(notify));
@@ -39,6 +40,8 @@ pub fn status(at: &Locator, reach: &Reach, seat: Option<&Seat>, fetch: bool, not
                 failure.advice.exit
             });
             let _ = exit.lock().map(|mut exit| *exit = ended.max(*exit));
+        } else if matches!(reach, Reach::Here) && board.is_unheard() {
+            notify.note("other clones' claims have not been fetched here; run `git shadow status --fetch`");
         }
     };
     let Found { mut entities, unreadable, is_wide } = each_entity(at, reach, &prepare, &Overview::of)?;

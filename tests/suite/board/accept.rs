@@ -71,6 +71,7 @@ fn each_kind_of_failure_is_named_and_changes_nothing() {
     refused(&repo, "accept aaaa --by a").says("accept.setup failed with exit code 4");
     repo.write("shadow.yaml", "accept:\n  setup: touch new.txt\n");
     repo.shadow("accept aaaa --by a").ok();
+    assert!(repo.read("PLAN.md").ends_with("after an uncommitted accept.setup\n"));
 }
 
 #[test]

@@ -249,3 +249,34 @@ fn the_default_branch_decides_the_prefix_for_every_branch() {
     b.shadow("throw bb22 --by b").exits(1).says("held by a");
     assert_eq!(team.remote().board(), "");
 }
+
+#[test]
+fn a_new_clone_is_told_how_to_see_and_resume_claims_made_elsewhere() {
+    let team = Team::on_disk(PLAN);
+    team.first.shadow("throw bb22 --by a").ok();
+    let b = team.join("b");
+    b.shadow("status").ok().says("status --fetch");
+    b.shadow("amp --by a").exits(1).says("git shadow fetch");
+    b.shadow("fetch").ok();
+    b.shadow("status").ok().omits("--fetch");
+    b.shadow("amp --by a").ok();
+}
+
+#[test]
+fn config_given_to_git_on_its_command_line_counts() {
+    let team = Team::on_disk(PLAN);
+    team.first.git(&[
+        "-c",
+        "shadow.remote=none",
+        "-c",
+        "a.b",
+        "-c",
+        "url.x y.z=it's",
+        "shadow",
+        "throw",
+        "bb22",
+        "--by",
+        "a",
+    ]);
+    assert_eq!(team.remote().board(), "");
+}
