@@ -59,6 +59,22 @@ impl Repo {
         Ok(fs::Lock::wait(&self.sidecar("worktrees.lock"))?)
     }
 
+    /// Git's own record of a worktree, which it names after the folder.
+    pub(super) fn worktree_record(&self, root: &Path) -> PathBuf {
+        self.common_dir().join("worktrees").join(root.file_name().unwrap_or_default())
+    }
+
+    /// `git worktree prune` would also forget the user's worktrees on a disk that is not mounted.
+    pub(super) fn remove_worktree(&self, root: &Path) -> Result<()> {
+        let (record, turn) = (self.worktree_record(root), self.lock_worktrees()?);
+        // Without this file git passes over the rest.
+        fs::remove(&record.join("gitdir"))?;
+        fs::remove(&record)?;
+        drop(turn);
+        fault::point("worktree-forgotten");
+        Ok(fs::remove(root)?)
+    }
+
     /// Removes the checkouts of processes that are gone.
     pub fn sweep_checkouts(&self) {
         use std::os::unix::ffi::OsStringExt;
@@ -79,26 +95,27 @@ impl Checkout<'_> {
     pub fn root(&self) -> &Path {
         &self.root
     }
-
-    /// `git worktree prune` would also forget the user's worktrees on a disk that is not mounted.
-    fn remove(&self) -> Result<()> {
-        let record = self.repo.common_dir().join("worktrees").join(self.root.file_name().unwrap_or_default());
-        let turn = self.repo.lock_worktrees()?;
-        // Without this file git passes over the rest.
-        fs::remove(&record.join("gitdir"))?;
-        fs::remove(&record)?;
-        drop(turn);
-        fault::point("checkout-forgotten");
-        Ok(fs::remove(&self.root)?)
-    }
 }
 
 impl Drop for Checkout<'_> {
     fn drop(&mut self) {
-        if self.remove().is_ok() {
+        if self.repo.remove_worktree(&self.root).is_ok() {
             self.token.take().map(fs::Lock::remove);
         }
     }
+}
+
+impl Git {
+    /// `git` in a checkout of ours, whatever its `.git` file says.
+    pub(super) fn in_checkout(root: &Path, git_dir: &Path) -> Self {
+        Self::in_folder(root, PLAIN).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", root).scope(Scope::Group)
+    }
+}
+
+/// Takes out all that is neither committed nor ignored.
+pub(super) fn tidy(root: &Path, git_dir: &Path) -> Result<()> {
+    Git::in_checkout(root, git_dir).args(["reset", "--quiet", "--hard"]).run()?;
+    Git::in_checkout(root, git_dir).args(["clean", "--quiet", "--force", "-d"]).run().map(drop)
 }
 
 /// Fills each submodule from the user's own copy when that has the commit, and else from its URL.

@@ -4,7 +4,8 @@ use gix::objs::Kind;
 use gix::state::InProgress;
 
 use super::error::Doing;
-use super::{Error, Git, Oid, Repo, Result, pause};
+use super::program::patiently;
+use super::{Error, Git, Oid, Repo, Result};
 use crate::{env, fault, fs};
 
 /// Set, to the worktree's git folder, for the hooks of a commit that we make.
@@ -106,21 +107,5 @@ impl Repo {
     pub fn stage_bytes(&self, path: &str, mode: u32, bytes: &[u8]) -> Result<()> {
         let entry = format!("{mode:o},{},{path}", self.write_durably(Kind::Blob, bytes)?);
         patiently(|| self.git(["update-index", "--cacheinfo", &entry]))
-    }
-}
-
-/// Runs it again while another git, such as an editor's `git status`, holds the index or moves HEAD.
-fn patiently(git: impl Fn() -> Git) -> Result<()> {
-    let mut round = 0;
-    loop {
-        match git().run() {
-            Err(Error::Failed { said, .. })
-                if round < 10 && (said.contains(".lock': File exists") || said.contains("cannot lock ref 'HEAD'")) =>
-            {
-                round += 1;
-                pause(round);
-            }
-            ran => return ran.map(drop),
-        }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkout::{PLAIN, add_submodules};
+use super::checkout::{add_submodules, tidy};
 use super::{Git, Oid, Repo, Result};
-use crate::process::Scope;
 
 /// The git folder lies beside the files, so that writing to them cannot change what git runs.
 #[derive(Debug)]
@@ -36,14 +35,12 @@ impl Replica {
     }
 
     fn git(&self, args: &[&str]) -> Git {
-        let git = Git::in_folder(&self.root, PLAIN).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
-        git.args(args).scope(Scope::Group)
+        Git::in_checkout(&self.root, &self.git_dir).args(args)
     }
 
     /// Takes out all that is neither committed nor ignored.
     pub fn tidy(&self) -> Result<()> {
-        self.git(&["reset", "--quiet", "--hard"]).run()?;
-        self.git(&["clean", "--quiet", "--force", "-d"]).run().map(drop)
+        tidy(&self.root, &self.git_dir)
     }
 
     /// The files that differ from the commit. Submodules are not entered: their settings can be written to.

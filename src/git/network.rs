@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::program::said;
+use super::program::{pause, said};
 use super::{Git, Oid, Remote, Repo, Result};
 use crate::process::{Ended, Output, Scope};
 use crate::time::Span;
@@ -213,10 +213,4 @@ fn read_push(output: &Output) -> Pushed {
         }
         _ => Pushed::Unanswered(Silence::of(output)),
     }
-}
-
-/// Waits a random time that grows with `round`, so that rivals fall out of step.
-pub fn pause(round: usize) {
-    let most = 10 << round.min(6);
-    std::thread::sleep(Duration::from_millis(crate::id::random_below(most) as u64));
 }

@@ -104,6 +104,28 @@ impl Git {
     }
 }
 
+/// Runs it again while another git, such as an editor's `git status`, holds the index or moves HEAD.
+pub(super) fn patiently(git: impl Fn() -> Git) -> Result<()> {
+    let mut round = 0;
+    loop {
+        match git().run() {
+            Err(Error::Failed { said, .. })
+                if round < 10 && (said.contains(".lock': File exists") || said.contains("cannot lock ref 'HEAD'")) =>
+            {
+                round += 1;
+                pause(round);
+            }
+            ran => return ran.map(drop),
+        }
+    }
+}
+
+/// Waits a random time that grows with `round`, so that rivals fall out of step.
+pub fn pause(round: usize) {
+    let most = 10 << round.min(6);
+    std::thread::sleep(Duration::from_millis(crate::id::random_below(most) as u64));
+}
+
 /// The end of what a failed git had to say, less progress meters and passwords.
 pub(super) fn said(output: &Output) -> String {
     const NOISE: [&str; 7] =

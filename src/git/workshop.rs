@@ -3,11 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkout::{PLAIN, add_submodules};
+use super::checkout::{PLAIN, add_submodules, tidy};
 use super::error::Doing;
 use super::program::said;
-use super::{Error, Git, Oid, Repo, Result, pause};
-use crate::process::{Ended, Scope};
+use super::{Error, Git, Oid, Repo, Result};
+use crate::process::Scope;
 use crate::{fault, fs};
 
 #[derive(Debug)]
@@ -18,93 +18,10 @@ pub struct Workshop<'a> {
     branch: String,
 }
 
-/// Two lines of work merged, in the object store only.
-#[derive(Debug)]
-pub struct Merged {
-    pub tree: Oid,
-    pub conflicts: Vec<String>,
-}
-
 impl Repo {
     /// Names a workshop; nothing is made yet. The caller must be the only one to use this folder and branch.
     pub fn workshop(&self, root: PathBuf, branch: String) -> Workshop<'_> {
         Workshop { repo: self, root, branch }
-    }
-
-    pub fn branch_tip(&self, branch: &str) -> Result<Option<Oid>> {
-        self.read_ref(&format!("refs/heads/{branch}"))
-    }
-
-    /// A commit by the user, signed if their commits are. No hook runs and no ref moves.
-    pub fn commit_tree(&self, tree: Oid, parent: Oid, message: &str) -> Result<Oid> {
-        let is_signed = self.gix.config_snapshot().boolean("commit.gpgSign") == Some(true);
-        let git =
-            self.git(["commit-tree", &tree.to_string(), "-p", &parent.to_string()]).args(is_signed.then_some("-S"));
-        git.stdin(format!("{message}\n")).oid()
-    }
-
-    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
-        Ok(Oid(self.gix.find_commit(commit.0).reading(commit)?.tree_id().reading(commit)?.detach()))
-    }
-
-    /// A conflict is left in the tree between markers that name the two commits.
-    pub fn merge_trees(&self, ours: Oid, theirs: Oid) -> Result<Merged> {
-        if self.contains(theirs, ours) {
-            return Ok(Merged { tree: self.tree_of(theirs)?, conflicts: Vec::new() });
-        }
-        let merge = self.git(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-        let output = merge.args([ours.to_string(), theirs.to_string()]).output()?;
-        let listed = String::from_utf8_lossy(&output.stdout);
-        let mut listed = listed.split('\0').filter(|item| !item.is_empty());
-        match (output.ended, listed.next().and_then(|tree| tree.parse().ok())) {
-            (Ended::Code(0 | 1), Some(tree)) => Ok(Merged { tree, conflicts: listed.map(str::to_owned).collect() }),
-            _ => Err(Error::Failed { command: "merge-tree".into(), said: said(&output) }),
-        }
-    }
-
-    /// The files in which `to` has another number of [`Repo::merge_trees`]'s markers than `from`.
-    pub fn marked_files(&self, from: Oid, to: Oid) -> Result<Vec<String>> {
-        let search = ["diff-tree", "-r", "--name-only", "-z", "--pickaxe-regex", "-S^(<{7,}|>{7,}) [0-9a-f]{40}"];
-        self.git(search).args([from.to_string(), to.to_string()]).items()
-    }
-
-    /// Those of `files` that have uncommitted changes here, or that `from` lacks and that are in the way.
-    pub fn endangered(&self, from: Oid, files: &[String]) -> Result<Vec<String>> {
-        let is_within = |inner: &str, outer: &str| Path::new(inner).starts_with(outer);
-        let mut endangered = self.uncommitted_files()?;
-        endangered.retain(|dirty| files.iter().any(|file| is_within(dirty, file) || is_within(file, dirty)));
-        for file in files {
-            // An ignored file is the user's too.
-            let is_there = self.root().join(file).symlink_metadata().is_ok_and(|found| !found.is_dir());
-            if is_there
-                && !endangered.contains(file)
-                && self.blob_at(from, file)?.is_none()
-                && !self.is_listed(from, file)?
-            {
-                endangered.push(file.clone());
-            }
-        }
-        Ok(endangered)
-    }
-
-    fn is_listed(&self, commit: Oid, path: &str) -> Result<bool> {
-        Ok(self.git(["cat-file", "-e", &format!("{commit}:{path}")]).ask()?.is_some())
-    }
-
-    /// Moves the checked-out branch and its files ahead. Git refuses if that would overwrite any file
-    /// that is not committed. It finishes even if we are interrupted or killed.
-    pub fn fast_forward(&self, to: Oid) -> Result<()> {
-        let merge = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-        let mut round = 0;
-        loop {
-            let git = self.git(["-c", "maintenance.auto=false"]).args(merge).arg(to.to_string());
-            match git.scope(Scope::Apart).run() {
-                // An editor's `git status` holds the index for a moment.
-                Err(Error::Failed { said, .. }) if round < 10 && said.contains(".lock': File exists") => round += 1,
-                merged => return merged.map(drop),
-            }
-            pause(round);
-        }
     }
 }
 
@@ -121,9 +38,8 @@ impl Workshop<'_> {
         format!("refs/heads/{}", self.branch)
     }
 
-    /// Git's own record of the worktree, which it names after the folder.
     fn record(&self) -> PathBuf {
-        self.repo.common_dir().join("worktrees").join(self.root.file_name().unwrap_or_default())
+        self.repo.worktree_record(&self.root)
     }
 
     /// Exists while the worktree may hold work that the branch does not.
@@ -133,8 +49,7 @@ impl Workshop<'_> {
 
     /// The engine can write to the worktree's `.git` file, so that is not asked where the repository is.
     fn git(&self, args: &[&str]) -> Git {
-        let git = Git::in_folder(&self.root, PLAIN).env("GIT_DIR", self.record()).env("GIT_WORK_TREE", &self.root);
-        git.args(args).scope(Scope::Group)
+        Git::in_checkout(&self.root, &self.record()).args(args)
     }
 
     pub fn tip(&self) -> Result<Oid> {
@@ -162,8 +77,7 @@ impl Workshop<'_> {
 
     /// Takes out all that is neither committed nor ignored.
     pub fn tidy(&self) -> Result<()> {
-        self.git(&["reset", "--quiet", "--hard"]).run()?;
-        self.git(&["clean", "--quiet", "--force", "-d"]).run().map(drop)
+        tidy(&self.root, &self.record())
     }
 
     /// From now until [`Workshop::save`], the worktree is not removed, even by a later process.
@@ -237,12 +151,7 @@ impl Workshop<'_> {
             return Err("it holds work that is not committed").writing(self.root.display());
         }
         self.clear_locks()?;
-        let turn = self.repo.lock_worktrees()?;
-        // Without its `gitdir` file, git passes over the rest of the record.
-        [self.record().join("gitdir"), self.record()].iter().try_for_each(|part| fs::remove(part))?;
-        drop(turn);
-        fault::point("workshop-forgotten");
-        fs::remove(&self.root)?;
+        self.repo.remove_worktree(&self.root)?;
         Ok(fs::remove(&self.unsaved_mark())?)
     }
 

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::task::Task;
-use super::{Choices, Error, PACKET_BUDGET, Trouble, Usage, eval, side_by_side};
+use super::{Choices, Error, PACKET_BUDGET, Trouble, Usage, eval};
 use crate::error::{Advise, Result};
 use crate::git::Oid;
 use crate::host::{Answer, Capabilities, Engine, Purpose, Request, Runner, Schema, Scratch};
 use crate::id::{RowId, Seat};
 use crate::notify::Notify;
 use crate::ops::board::amp;
+use crate::parallel::side_by_side;
 use crate::plan::Plan;
 use crate::project::{Locator, Project};
 use crate::{fs, process};

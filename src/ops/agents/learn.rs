@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Serialize;
 
 use super::review::proven_commit;
-use super::{Choices, Trouble, Usage, side_by_side};
+use super::{Choices, Trouble, Usage};
 use crate::error::Result;
 use crate::host::{Engine, ErrorKind, Learning, Limits, Purpose, redact};
 use crate::id::RowId;
 use crate::notify::Notify;
+use crate::parallel::side_by_side;
 use crate::plan::{self, Plan, Row};
 use crate::project::Project;
 use crate::{env, text};

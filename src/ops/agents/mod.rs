@@ -103,25 +103,6 @@ impl Trouble {
     }
 }
 
-/// Does `work` on each item in up to `threads` threads, and gives the results in the items' order.
-fn side_by_side<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = std::sync::atomic::AtomicUsize::new(0);
-    let take = || {
-        let at = next.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        Some((at, work(items.get(at)?)))
-    };
-    let mut results: Vec<_> = std::thread::scope(|scope| {
-        let drain = || std::iter::from_fn(take).collect::<Vec<_>>();
-        let threads: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(drain)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
-}
-
 /// The last claim on a row, in whatever phase.
 fn claim_on(project: &Project, row: RowId) -> Result<Option<Claim>> {
     Ok(Board::of(&project.repo).journal(Place::of_row(project.plan.key(), row))?.state.claim().cloned())

@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::task::Task;
-use super::{Choices, Error, Trouble, Usage, run, side_by_side};
+use super::{Choices, Error, Trouble, Usage, run};
 use crate::error::Result;
 use crate::git::history::Diff;
 use crate::git::{Oid, Repo};
 use crate::host::{self, Engine, Purpose, Request, Runner, Schema, redact};
 use crate::id::RowId;
 use crate::notify::Notify;
+use crate::parallel::side_by_side;
 use crate::plan::Plan;
 use crate::project::Project;
 use crate::text;

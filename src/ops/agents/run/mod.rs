@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::{Choices, Error, Trouble, Usage, side_by_side};
+use super::{Choices, Error, Trouble, Usage};
 use crate::board::Board;
 use crate::config::Settings;
 use crate::error::{Exit, Result};
@@ -24,6 +24,7 @@ use crate::id::{PlanPath, RowId, Seat};
 use crate::notify::Notify;
 use crate::ops::agents::review::Finding;
 use crate::ops::board::{Desk, Overview, Survey};
+use crate::parallel::side_by_side;
 use crate::plan::Plan;
 use crate::project::Project;
 use crate::time::Span;
