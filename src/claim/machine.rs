@@ -176,7 +176,12 @@ fn throw(state: &State, row: RowId, seat: &Seat, take: &Take, mark: &Mark) -> Re
             Event::Throw
         }
         Some((_, Claim { phase: Phase::Completed(proven), seat: by, .. })) => {
-            return Err(Refusal::NotLanded { row, by: by.clone(), proven: proven.clone(), asker: seat.clone() });
+            return Err(Refusal::NotLanded {
+                row,
+                by: by.clone(),
+                proven: Box::new(proven.clone()),
+                asker: seat.clone(),
+            });
         }
         Some((record, Claim { phase: Phase::Held { expires }, seat: owner, .. })) => {
             let is_adoptable = record.adoptable_from(mark.clone).is_some_and(|from| from <= mark.time);
@@ -219,7 +224,7 @@ fn owned<'a>(state: &'a State, row: RowId, seat: &Seat, id: Option<Nonce>) -> Re
         }
         Phase::Released { .. } => Err(Refusal::NotHeld { row, asker }),
         Phase::Completed(proven) => {
-            Err(Refusal::Completed { row, by: claim.seat.clone(), proven: proven.clone(), asker })
+            Err(Refusal::Completed { row, by: claim.seat.clone(), proven: Box::new(proven.clone()), asker })
         }
         Phase::Held { .. } if claim.seat != *seat => Err(Refusal::NotYours { row, owner: claim.seat.clone(), asker }),
         Phase::Held { .. } if id.is_some_and(|id| id != claim.id) => Err(Refusal::Retaken { row, asker }),

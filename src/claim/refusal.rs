@@ -21,9 +21,9 @@ pub enum Refusal {
     #[snafu(display("{row} was claimed anew by {asker} meanwhile"))]
     Retaken { row: RowId, asker: Seat },
     #[snafu(display("{row} is already completed: {by} proved it on {proven}"))]
-    Completed { row: RowId, by: Seat, proven: Proven, asker: Seat },
+    Completed { row: RowId, by: Seat, proven: Box<Proven>, asker: Seat },
     #[snafu(display("{row} is proven, not landed: {by} proved it on {proven}, and this plan does not show that yet"))]
-    NotLanded { row: RowId, by: Seat, proven: Proven, asker: Seat },
+    NotLanded { row: RowId, by: Seat, proven: Box<Proven>, asker: Seat },
     #[snafu(display("the paths of {row} overlap those of {}, held by {} ({})", lane.row, lane.seat, text::list(&lane.paths, 3)))]
     Overlap { row: RowId, lane: Lane, asker: Seat },
     #[snafu(display("the state of {slot} is unknown: {why}"))]

@@ -18,6 +18,7 @@ mod program;
 mod refs;
 mod remote;
 mod repo;
+mod small;
 pub mod staged;
 pub mod workshop;
 

@@ -1,13 +1,10 @@
 //! Commits that carry a message and nothing else.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 
 use gix::objs::{CommitRefIter, Kind, Write as _, commit::ref_iter::Token};
-use gix::zlib::{Inflate, Status};
 
 use super::error::Doing;
 use super::{Oid, Repo, Result};
@@ -18,7 +15,6 @@ use crate::{fault, fs};
 const AUTHOR: &str = "git shadow <shadow@localhost>";
 /// Room for a commit's headers beside the longest message that a caller allows.
 const HEADER_BYTES: usize = 1024;
-const SMALL_BYTES: usize = 2048;
 
 /// One commit of a journal.
 #[derive(Clone, Debug)]
@@ -52,9 +48,8 @@ fn flawed(flaw: Flaw) -> Entry {
 impl Repo {
     /// The commit at `id`, which may come from anyone. One above `most` bytes is not even inflated.
     pub fn read_entry(&self, id: Oid, most: usize) -> Entry {
-        let mut inflated = [0; SMALL_BYTES];
-        if let Some(commit) = self.small_loose_commit(id, &mut inflated) {
-            return self.entry_of(commit);
+        if let Some(entry) = self.with_small_commit(id, |commit| self.entry_of(commit)) {
+            return entry;
         }
         match self.gix.try_find_header(id.0) {
             Ok(Some(header)) if header.kind() != Kind::Commit => flawed(Flaw::Foreign),
@@ -64,21 +59,7 @@ impl Repo {
         }
     }
 
-    /// The usual record, in one read. Through gix it is mapped into memory and inflated twice.
-    fn small_loose_commit<'a>(&self, id: Oid, inflated: &'a mut [u8]) -> Option<&'a [u8]> {
-        thread_local!(static INFLATE: RefCell<Inflate> = RefCell::default());
-        let mut deflated = [0; SMALL_BYTES];
-        let length = File::open(self.loose_path(id)).and_then(|mut file| file.read(&mut deflated)).ok()?;
-        let inflate = |inflate: &mut Inflate| {
-            inflate.reset();
-            inflate.once(&deflated[..length], inflated).ok()
-        };
-        let (Status::StreamEnd, _, length) = INFLATE.with_borrow_mut(inflate)? else { return None };
-        let (kind, size, header) = gix::objs::decode::loose_header(&inflated[..length]).ok()?;
-        inflated.get(header..length).filter(|commit| kind == Kind::Commit && commit.len() as u64 == size)
-    }
-
-    fn loose_path(&self, id: Oid) -> PathBuf {
+    pub(super) fn loose_path(&self, id: Oid) -> PathBuf {
         gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), id.0.kind()).object_path(&id.0)
     }
 

@@ -14,6 +14,9 @@ use crate::{fault, fs};
 
 /// Up to this many names are cheaper to try one by one than to find in a folder that may be huge.
 const MOST_PROBES: usize = 256;
+/// More names than this are cheaper to find in a folder that is known to be small.
+const LEAST_LISTED: usize = 8;
+const SMALL_FOLDER_BYTES: u64 = 4096;
 /// How long git is given to let go of a ref's lock, before it is taken for a dead writer's.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -39,8 +42,16 @@ impl Repo {
         }
         let mut found = BTreeMap::new();
         let loose = self.common_dir().join(folder);
-        for name in if loose.is_dir() { names } else { &[] } {
-            found.extend(self.read_loose(&loose.join(name))?.map(|id| ((*name).to_owned(), id)));
+        match loose.metadata() {
+            Ok(listing) if names.len() > LEAST_LISTED && listing.len() <= SMALL_FOLDER_BYTES => {
+                self.walk_loose(&loose, "", &|name| names.contains(&name), &mut found)?;
+            }
+            Err(error) if fs::is_absent(&error) => {}
+            _ => {
+                for name in names {
+                    found.extend(self.read_loose(&loose.join(name))?.map(|id| ((*name).to_owned(), id)));
+                }
+            }
         }
         if found.len() < names.len()
             && let Some(packed) = self.gix.refs.open_packed_buffer().reading("packed-refs")?

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
+use super::small::SmallCommits;
 use super::{Error, Result};
 use crate::{env, text};
 
@@ -16,6 +17,7 @@ const EXTENSIONS: [&str; 7] =
 pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) is_reftable: bool,
+    pub(super) small: SmallCommits,
     root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
@@ -46,7 +48,14 @@ impl Repo {
         let root = real(gix.workdir().ok_or_else(|| Error::Bare { path: path() })?)?;
         let git_dir = real(gix.git_dir())?;
         let common_dir = if gix.common_dir() == gix.git_dir() { git_dir.clone() } else { real(gix.common_dir())? };
-        Ok(Self { is_reftable: check_extensions(&gix)?, gix, root, git_dir, common_dir })
+        Ok(Self {
+            is_reftable: check_extensions(&gix)?,
+            gix,
+            small: SmallCommits::default(),
+            root,
+            git_dir,
+            common_dir,
+        })
     }
 
     /// The top of the worktree. Like the two folders below, it is absolute and has no symbolic link in it.

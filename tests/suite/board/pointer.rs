@@ -16,7 +16,8 @@ fn claimed() -> Dir {
 #[test]
 fn every_way_for_the_plan_to_differ_from_head_is_marked() {
     let change = |repo: &Dir| edit(repo, "# Lantern", "# Lamp");
-    let ways: [(&str, &dyn Fn(&Dir)); 7] = [
+    type Way<'a> = (&'a str, &'a dyn Fn(&Dir));
+    let ways: [Way<'_>; 7] = [
         ("edited", &change),
         ("staged only", &|repo| {
             change(repo);
