@@ -6,7 +6,7 @@ use super::{folder_of, read};
 use crate::error::Result;
 use crate::git::Git;
 use crate::notify::Notify;
-use crate::plan::{self, Plan, Row};
+use crate::plan::{self, Plan};
 use crate::{env, fs, text};
 
 /// Merges `[base, ours, theirs]` into the file `ours`, and says whether that was clean.
@@ -30,16 +30,6 @@ fn warn_of_disagreement(merged: &Plan<'_>, sides: [Plan<'_>; 2], name: &str, not
     let after = findings(merged);
     if after > 0 && sides.iter().all(|side| findings(side) < after) {
         notify.warn(&format!("{name} merged, but its two sides disagree: run `git shadow lint`"));
-    }
-    let was_proven = |row: &Row<'_>| {
-        let mut versions = sides.iter().filter_map(|side| side.row(row.id));
-        versions.any(|version| version.is_completed() && version.proof_text() == row.proof_text())
-    };
-    let unproven: Vec<_> =
-        merged.rows().iter().filter(|row| row.is_completed() && !was_proven(row)).map(|row| row.id).collect();
-    if !unproven.is_empty() {
-        let rows = text::list(&unproven, 20);
-        notify.warn(&format!("{name}: one side completed {rows} while the other changed the proof, which has not run; set it back to `pending` to prove it"));
     }
 }
 

@@ -10,7 +10,7 @@ use align::Versions;
 use tree::{Name, Node, RowKey, Tree};
 
 use super::style::Spelling;
-use super::{Plan, markdown, words};
+use super::{Plan, Row, markdown, words};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Merged {
@@ -194,6 +194,7 @@ impl<'n, 'a> Writer<'n, 'a> {
             let spellings = rows.map(|row| row.map(Spelling::of));
             match pick(spellings.each_ref()) {
                 Some(picked) => Some(if *picked == spellings[1] { lines[1] } else { lines[2] }.into()),
+                None if would_complete_unproven(rows) => None,
                 None => Some((by_fields(spellings)?.line() + "\n").into()),
             }
         });
@@ -216,6 +217,16 @@ impl<'n, 'a> Writer<'n, 'a> {
 /// Empty where a version lacks the node.
 fn texts<'a>(versions: Versions<'_, 'a>) -> [&'a str; 3] {
     versions.map(|node| node.map_or("", |node| node.text))
+}
+
+/// Whether one side completed the row while the other changed its proof, which has therefore never run.
+fn would_complete_unproven(versions: [Option<&Row<'_>>; 3]) -> bool {
+    let [Some(base), Some(ours), Some(theirs)] = versions else { return false };
+    let is_outdated = |done: &Row<'_>, other: &Row<'_>| {
+        let is_new = |row: &Row<'_>| row.proof_text() != other.proof_text();
+        done.is_completed() && !base.is_completed() && !other.is_completed() && is_new(base) && is_new(done)
+    };
+    is_outdated(ours, theirs) || is_outdated(theirs, ours)
 }
 
 fn by_fields(versions: [Option<Spelling<'_>>; 3]) -> Option<Spelling<'_>> {

@@ -29,6 +29,17 @@ fn different_fields_of_one_row_merge() {
 }
 
 #[test]
+fn a_completion_merges_with_any_edit_of_its_row_but_a_new_proof() {
+    let (done, stricter) = (complete(PLAN, "cc33", 9), with("make page", "make page check"));
+    assert_eq!(merge([PLAN, &done, &stricter], 7).conflicts, 1);
+    assert_eq!(merge([PLAN, &stricter, &done], 7).conflicts, 1);
+    let reworded = with("results page", "results scroll");
+    assert_eq!(clean(PLAN, &done, &reworded), complete(&reworded, "cc33", 9));
+    let proven_stricter = complete(&stricter, "cc33", 9);
+    assert_eq!(clean(PLAN, &proven_stricter, &reworded), proven_stricter.replace("results page", "results scroll"));
+}
+
+#[test]
 fn a_conflict_surrounds_its_row_alone() {
     let row = "- [pending] results page ~cc33 | proof: cmd make page\n";
     let (ours, theirs) = (row.replace("make page", "make a"), row.replace("make page", "make b"));

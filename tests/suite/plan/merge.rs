@@ -75,11 +75,14 @@ fn a_version_that_is_not_utf8_gets_gits_text_merge() {
 }
 
 #[test]
-fn a_proof_that_changed_under_a_completion_is_reported() {
+fn a_proof_that_changed_under_a_completion_is_a_conflict() {
     let repo = diverged();
     repo.write("PLAN.md", repo.read("PLAN.md").replace("test -f page.txt", "test -s page.txt"));
     repo.commit("Ask for more");
-    repo.try_git(&["merge", "--no-edit", "side"]).ok().says("completed ~cc33 while the other changed the proof");
+    repo.try_git(&["merge", "--no-edit", "side"]).exits(1);
+    let plan = repo.read("PLAN.md");
+    assert_eq!(plan.matches("<<<<<<< ").count(), 1, "{plan}");
+    assert!(!plan.lines().any(|line| line.contains("[completed]") && line.contains("test -s")), "{plan}");
 }
 
 #[test]
