@@ -27,7 +27,7 @@ pub enum Error {
     Vanished { remote: Remote, slot: Slot },
     #[snafu(display("{slot} kept moving under other writers"))]
     Contended { slot: Slot },
-    #[snafu(display("the record for {slot} cannot be stored: {why}"))]
+    #[snafu(display("the record for {slot} was not stored, since other clones would find that {why}"))]
     Unfit { slot: Slot, why: Unreadable },
     #[snafu(display("git config sets shadow.remote to {name:?}, and there is no such remote"))]
     MissingRemote { name: String },
@@ -78,7 +78,7 @@ impl Advise for Error {
             ),
             Self::Vanished { .. } => Exit::Refused.advise("vanished", "put it back with `git shadow sync --restore`"),
             Self::Contended { .. } => Exit::Unknown.advise("contended", "run the same command again"),
-            Self::Unfit { .. } => Exit::Refused.advise("too-large", "give the row fewer or shorter `paths`"),
+            Self::Unfit { .. } => Exit::Refused.advise("too-large", "give the row fewer or shorter `paths`, or wait for other claims to end"),
             Self::MissingRemote { .. } => choose("NAME"),
             Self::UnclearRemote { remotes } => {
                 choose(&text::shell_word(remotes.first().map_or("NAME", Remote::as_str)))

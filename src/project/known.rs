@@ -53,7 +53,9 @@ impl Known {
     pub fn open(&self) -> Result<Vec<Project>, Lost> {
         let lost = |problem| self.lost(problem);
         if !self.root.join(".git").exists() {
-            return Err(lost("it was moved or deleted".to_owned()));
+            let above = self.root.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.root);
+            let search = format!("git shadow status --root {}", text::shell_word(&above.to_string_lossy()));
+            return Err(lost(format!("it was moved or deleted; `{search}` finds it again or forgets it")));
         }
         let opened = Repo::at(&self.root).map_err(Failure::from).and_then(|repo| Ok((Project::plans(&repo)?, repo)));
         let (mut plans, repo) = opened.map_err(|failure| lost(failure.message))?;

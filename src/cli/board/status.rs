@@ -10,7 +10,7 @@ use crate::cli::ui::{BAD, BOLD, DIM, ID, Report, Ui, WARN};
 use crate::error::{Exit, Result};
 use crate::id::{RowId, Seat};
 use crate::ops::board::{self as ops, ClaimView, Overview, Reach, Standing};
-use crate::project::Locator;
+use crate::project::{Locator, Lost};
 use crate::time::Stamp;
 use crate::{env, text};
 
@@ -19,6 +19,7 @@ const COLUMNS: usize = 100;
 const ROWS: usize = 12;
 /// With more entities than this, each gets one line and its claims.
 const MOST_IN_FULL: usize = 3;
+const MOST_UNREADABLE: usize = 3;
 
 #[derive(Debug, Args)]
 pub struct Status {
@@ -73,13 +74,13 @@ impl Report for Screen {
                 out.extend((entities.len() > 1).then(String::new));
             }
         }
-        for lost in &self.status.unreadable {
-            out.push(format!(
-                "{} {}: {}",
-                ui.paint(BAD, "unreadable"),
-                text::clean(&lost.root),
-                text::bounded(&lost.problem, 200)
-            ));
+        let unreadable = &self.status.unreadable;
+        for Lost { root, problem } in unreadable.iter().take(MOST_UNREADABLE) {
+            let (root, problem) = (text::clean(root), ui.spell(&text::bounded(problem, 300)));
+            out.push(format!("{} {root}: {problem}", ui.paint(BAD, "unreadable")));
+        }
+        if let Some(more @ 1..) = unreadable.len().checked_sub(MOST_UNREADABLE) {
+            out.push(format!("  and {more} more, of {}; --json lists all", unreadable.len()));
         }
         if entities.is_empty() {
             out.push(if self.in_flight { "Nothing is held." } else { "No plan is known on this computer." }.to_owned());

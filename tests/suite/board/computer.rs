@@ -57,6 +57,19 @@ fn a_moved_or_broken_repository_is_one_line_and_root_finds_it_again() {
 }
 
 #[test]
+fn deleted_clones_do_not_fill_the_screen_and_the_hint_forgets_them() {
+    let computer = Dir::computer();
+    for n in 0..5 {
+        let clone = computer.new_repo(&format!("gone-{n}"), &[], named("gone"));
+        clone.shadow("throw bb22 --by a").ok();
+        std::fs::remove_dir_all(&clone.path).unwrap();
+    }
+    let screen = computer.shadow("status --all").ok().prints("and 2 more, of 5").stdout;
+    computer.shadow(screen.split('`').nth(1).unwrap().strip_prefix("git shadow ").unwrap()).ok();
+    assert_eq!(computer.shadow("status --all --json").ok().json()["unreadable"], serde_json::json!([]));
+}
+
+#[test]
 fn a_pointer_that_cannot_be_written_stops_nothing() {
     let repo = Dir::repo(PLAN);
     repo.with("XDG_STATE_HOME", repo.path.join("PLAN.md")).shadow("throw bb22 --by a").ok();

@@ -71,6 +71,22 @@ fn an_unreadable_record_makes_its_row_unknown_until_it_is_forced_free() {
 }
 
 #[test]
+fn records_read_the_same_loose_packed_and_mixed() {
+    let repo = Dir::repo(PLAN);
+    for note in ["short".to_owned(), "é".repeat(2000), "short again".to_owned()] {
+        repo.shadow("throw bb22 --by a").ok();
+        repo.shadow(&format!("return bb22 --by a --note '{note}'")).ok();
+    }
+    let huge = message(&repo, "bb22").replace("bb22", "cc33") + &format!("pad: {}\n", "x".repeat(70_000));
+    plant(&repo, "cc33", &repo.git(&["mktree"]), huge);
+    let loose = repo.shadow("log").ok().prints("too large").prints("éé").stdout;
+    repo.git(&["gc", "-q"]);
+    assert_eq!(repo.shadow("log").ok().stdout, loose);
+    repo.shadow("throw bb22 --by b").ok().prints("HANDOFF: short again");
+    assert_eq!(repo.shadow("log --json").ok().json()["total"], 8);
+}
+
+#[test]
 fn a_damaged_ref_or_a_lost_object_is_unknown_and_can_be_freed() {
     for content in ["", "nonsense\n", "ref: refs/heads/main\n", &format!("{}\n", "1".repeat(40))] {
         let repo = Dir::repo(PLAN);
