@@ -1,7 +1,7 @@
 //! What each setting's value may be. A refusal is the sentence that the user reads.
 
-use crate::text;
 use crate::time::Span;
+use crate::{plan, text};
 
 /// A value as it was written: one scalar, or a list of them.
 pub enum Written {
@@ -64,7 +64,7 @@ pub fn command(value: Written) -> Result<Vec<String>, String> {
         Written::One(line) => {
             let line = line.trim();
             let words = shell_words::split(line).map_err(|_| "a quote is not closed".to_owned())?;
-            if let Some(operator) = unquoted_operator(line) {
+            if let Some(operator) = plan::unquoted_operator(line) {
                 let script = text::shell_word(&line.replace('\n', " && "));
                 return Err(format!(
                     "no shell reads this command, so {operator:?} would not work; write: sh -c {script}"
@@ -74,18 +74,4 @@ pub fn command(value: Written) -> Result<Vec<String>, String> {
         }
     };
     if words.first().is_none_or(String::is_empty) { Err("the command is empty".to_owned()) } else { Ok(words) }
-}
-
-fn unquoted_operator(line: &str) -> Option<char> {
-    let (mut quote, mut escaped) = (None, false);
-    line.chars().find(|&c| {
-        match (quote, c) {
-            _ if escaped => escaped = false,
-            (None | Some('"'), '\\') => escaped = true,
-            (None, '\'' | '"') => quote = Some(c),
-            (None, _) => return "();<>|&\n".contains(c),
-            (Some(open), _) => quote = (open != c).then_some(open),
-        }
-        false
-    })
 }

@@ -142,7 +142,7 @@ mod tests {
 
     #[test]
     fn only_whole_home_folders_are_shortened() {
-        let text = "/srv/me/a /srv/me. /srv/media /home/dana/b '/Users/lee' src/home/page.rs file:///home/x/y";
+        let text = "/srv/me/a /srv/me. /srv/media /home/one/b '/Users/two' src/home/page.rs file:///home/x/y";
         assert_eq!(without_homes(text, Some("/srv/me/")), "~/a ~. /srv/media ~/b '~' src/home/page.rs file://~/y");
         assert_eq!(without_homes("/a/b", Some("/")), "/a/b");
     }

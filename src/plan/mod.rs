@@ -38,7 +38,7 @@ pub use health::Health;
 pub use merge::merge;
 pub use progress::Entry;
 use progress::Meaning;
-pub use proof::Proof;
+pub use proof::{Proof, unquoted_operator};
 pub use row::{Row, State};
 pub use style::mend;
 pub use warnings::Wanted;

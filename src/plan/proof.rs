@@ -109,13 +109,14 @@ pub fn flaw(proof: &str) -> Option<Flaw> {
         return None;
     }
     let mut quoting = Quoting::default();
-    let mut operator = None;
-    for byte in command.bytes() {
-        if quoting.is_bare(byte) && is_operator(byte) {
-            operator = operator.or(Some(Flaw::Operator(byte.into())));
-        }
-    }
-    quoting.quote.map(|_| Flaw::Unbalanced).or(operator)
+    command.bytes().for_each(|byte| _ = quoting.is_bare(byte));
+    quoting.quote.map(|_| Flaw::Unbalanced).or_else(|| unquoted_operator(command).map(Flaw::Operator))
+}
+
+/// The first character that only a shell would act on: an operator, or a line break.
+pub fn unquoted_operator(command: &str) -> Option<char> {
+    let mut quoting = Quoting::default();
+    command.bytes().find(|&byte| quoting.is_bare(byte) && (is_operator(byte) || byte == b'\n')).map(char::from)
 }
 
 /// The proof in its one spelling: a lowercase class, and single spaces but inside a command's quotes.

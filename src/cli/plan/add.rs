@@ -1,3 +1,5 @@
+//! `add`.
+
 use clap::Args;
 
 use super::Commit;

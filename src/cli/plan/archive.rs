@@ -1,3 +1,5 @@
+//! `archive`.
+
 use clap::Args;
 
 use super::{DryRunOrCommit, committed};

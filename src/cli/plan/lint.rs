@@ -1,3 +1,5 @@
+//! `lint`.
+
 use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};

@@ -1,3 +1,5 @@
+//! `merge-driver`.
+
 use std::path::PathBuf;
 
 use clap::Args;

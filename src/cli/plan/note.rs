@@ -1,3 +1,5 @@
+//! `note`.
+
 use clap::Args;
 
 use super::{Commit, committed};

@@ -1,3 +1,5 @@
+//! `unblock`.
+
 use clap::Args;
 
 use super::{Commit, committed};

@@ -106,6 +106,11 @@ impl Engine {
         of(self).map(|adapter| hint(adapter.facts())).unwrap_or_default()
     }
 
+    /// The variable that overrides PATH, for an engine that has a runner.
+    pub(crate) fn program_var(self) -> Option<&'static str> {
+        Some(of(self).ok()?.facts().program_var)
+    }
+
     pub(crate) fn login_hint(self) -> &'static str {
         of(self).map_or("log in", |adapter| adapter.facts().login)
     }

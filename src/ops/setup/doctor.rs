@@ -245,13 +245,8 @@ fn journals(project: &Project) -> Result<Vec<Check>> {
         let plan = Plan::parse(&text);
         for journal in of_plan {
             if let claim::State::Unknown(why) = &journal.state {
-                let fix = match why {
-                    claim::Unreadable::Newer(_) => "upgrade git shadow",
-                    claim::Unreadable::Corrupt(_) => {
-                        "run `git fsck`, then `git shadow sync`; if it stays unreadable, give the row a new id"
-                    }
-                };
-                records.push(Check::problem("board", format!("{} is unknown: {why}", journal.place.slot), fix));
+                let unknown = claim::Refusal::Unknown { slot: journal.place.slot, why: why.clone() };
+                records.push(Check::failed("board", unknown.into()));
             }
             let Some((claim, path)) = journal.state.held().zip(path.as_ref()) else { continue };
             if plan.row(claim.row).is_none() {
@@ -308,9 +303,7 @@ fn engine_check(engine: Engine) -> Option<Check> {
     let runner = match Runner::new(engine).map_err(Failure::from) {
         Ok(runner) => runner,
         Err(Failure { message, advice }) => {
-            let is_named = super::explain::ENGINE_VARIABLES
-                .iter()
-                .any(|(of, variable)| *of == engine && env::var_os(variable).is_some());
+            let is_named = engine.program_var().and_then(env::var_os).is_some();
             return is_named.then(|| Check::warning(name, message, advice.hint));
         }
     };

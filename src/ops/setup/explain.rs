@@ -13,19 +13,13 @@ use crate::project::Project;
 
 const DEFAULT: &str = "default";
 
-pub const ENGINE_VARIABLES: [(Engine, &str); 4] = [
-    (Engine::Claude, "SHADOW_CLAUDE_BIN"),
-    (Engine::Codex, "SHADOW_CODEX_BIN"),
-    (Engine::Cursor, "SHADOW_CURSOR_BIN"),
-    (Engine::Pi, "SHADOW_PI_BIN"),
-];
-
-const VARIABLES: [(&str, &str); 5] = [
+const VARIABLES: [(&str, &str); 6] = [
     ("SHADOW_SEAT", "the seat, when --by is not given"),
     ("SHADOW_SLOT_MEMORY", "a path for the memory slot, or off"),
     ("SHADOW_SLOT_TASTE", "a path for the taste slot, or off"),
     ("SHADOW_AMP_PACK_ROOT", "the Superpowers pack's folder, or off"),
     ("SHADOW_BUCKET_SUPERPOWERS", "the former name of SHADOW_AMP_PACK_ROOT, read when that is unset"),
+    ("SHADOW_HOST_ENV", "more variables to pass to an engine"),
 ];
 
 #[derive(Debug, Serialize)]
@@ -39,8 +33,9 @@ pub struct Setting {
 pub fn settings(project: &Project) -> Result<Vec<Setting>> {
     let mut all = from_file(project)?;
     all.extend(from_git(project));
-    let engines =
-        ENGINE_VARIABLES.map(|(engine, key)| (key, format!("the {engine} program, instead of the one on PATH")));
+    let engines = Engine::ALL.iter().filter_map(|engine| {
+        Some((engine.program_var()?, format!("the {engine} program, instead of the one on PATH")))
+    });
     let variables = VARIABLES.map(|(key, about)| (key, about.to_owned())).into_iter().chain(engines);
     let source = |key| if env::var_os(key).is_some() { "environment" } else { DEFAULT }.to_owned();
     all.extend(variables.map(|(key, about)| Setting { key, value: env::var(key), source: source(key), about }));
