@@ -55,7 +55,7 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
-serde_as_text!(RowId, Seat, PlanPath);
+serde_as_text!(RowId, Seat);
 
 /// Bytes from the operating system's generator. `fastrand` alone is seeded by the clock.
 fn random<const N: usize>() -> [u8; N] {
@@ -145,8 +145,9 @@ impl fmt::Display for Seat {
 
 /// A plan's path from the repository's root, with `/` separators and no `.` or `..`.
 ///
-/// It prints without control characters; [`PlanPath::as_str`] is the exact path.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// It prints without control characters. It is stored exactly, since its key follows from every byte.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct PlanPath(String);
 
 impl PlanPath {
@@ -177,6 +178,13 @@ impl FromStr for PlanPath {
         let normal = text.split('/').all(|part| !matches!(part, "" | "." | ".."));
         ensure!(normal && text.len() <= 4096, PathSnafu { given: given(text) });
         Ok(Self(text.to_owned()))
+    }
+}
+
+impl TryFrom<String> for PlanPath {
+    type Error = Error;
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
     }
 }
 

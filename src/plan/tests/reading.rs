@@ -17,7 +17,7 @@ fn each_class_of_proof_is_read() {
     let argv = ["sh", "-c", "a  | b"].map(String::from).to_vec();
     assert_eq!(read("cmd  sh\u{a0}-c 'a  | b' <!-- why -->"), (Proof::Cmd(argv), "sh -c 'a  | b'".to_owned()));
     assert_eq!(read("read a.md -> b -> c"), (Proof::Read, "read a.md".to_owned()));
-    assert_eq!(read("gate dana: signs").0, Proof::Gate { person: "dana".to_owned() });
+    assert_eq!(read("gate editor: signs").0, Proof::Gate { person: "editor".to_owned() });
 }
 
 #[test]

@@ -87,13 +87,13 @@ fn jobs_work_at_the_same_time() {
 
 #[test]
 fn it_leaves_what_is_not_its_own_and_says_why_it_stopped() {
-    let others = ["- [pending] read it ~rrrr | proof: read x -> y", "- [pending] sign it ~gggg | proof: gate dana"];
+    let others = ["- [pending] read it ~rrrr | proof: read x -> y", "- [pending] sign it ~gggg | proof: gate editor"];
     let repo = Dir::repo(plan_of(others.map(str::to_owned).into_iter().chain((0..4).map(row))));
     let claude = StandIn::worker(&repo);
-    repo.shadow("throw 0000 --by dana").ok();
+    repo.shadow("throw 0000 --by editor").ok();
     repo.shadow("run --by bot --jobs 3 --max-tasks 2").ok().prints("Landed 2 of 2 rows").prints("--max-tasks");
     repo.shadow("run --by bot").ok().prints("Landed 1 of 1 row").prints("no other row with a cmd proof is ready");
-    assert_eq!((claude.calls().len(), claims(&repo)[0]["seat"].clone()), (3, json!("dana")));
+    assert_eq!((claude.calls().len(), claims(&repo)[0]["seat"].clone()), (3, json!("editor")));
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn a_failed_proof_goes_back_once_with_its_output() {
     repo.shadow("run --by bot --jobs 2").exits(1).prints("want 42").prints("kept: the branch shadow-run/aaaa");
     assert_nothing_landed(&repo);
     assert_eq!((claude.calls().len(), repo.git(&["show", "shadow-run/aaaa:tries"])), (2, "try\ntry".into()));
-    repo.shadow("throw aaaa --by dana")
+    repo.shadow("throw aaaa --by editor")
         .ok()
         .prints("HANDOFF: `run` with claude gave up (proof-failed)")
         .prints("shadow-run/aaaa");
@@ -282,10 +282,10 @@ fn a_claim_that_is_taken_away_ends_the_call_and_keeps_the_work() {
     let claude = StandIn::new(&repo, "claude", &format!(r#"{DO_THE_ROW}; echo $$ >> "$log/pids"; sleep 600"#));
     let run = repo.shadow_command("run --by bot --lease 2s").spawn().unwrap();
     claude.pids();
-    repo.shadow("return 0000 --by dana --force --note mine").ok();
-    repo.shadow("throw 0000 --by dana").ok();
-    Run::wait(run).exits(1).prints("dana").prints("kept: the branch");
-    assert_eq!(claims(&repo)[0]["seat"], "dana");
+    repo.shadow("return 0000 --by editor --force --note mine").ok();
+    repo.shadow("throw 0000 --by editor").ok();
+    Run::wait(run).exits(1).prints("editor").prints("kept: the branch");
+    assert_eq!(claims(&repo)[0]["seat"], "editor");
 }
 
 #[test]

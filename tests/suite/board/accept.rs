@@ -121,10 +121,10 @@ fn read_and_gate_proofs_take_an_observation() {
 
     proving("cmd test -d .").shadow("accept aaaa --by a --observed fine").exits(2);
 
-    let repo = Dir::repo(plan_of(["- [pending] signed ~aaaa | proof: gate dana resume: dana signs"]));
-    refused(&repo, "accept aaaa --by agent --observed signed").says("only dana");
-    repo.shadow("accept aaaa --by dana --observed signed").ok();
-    assert!(repo.git(&["show", "HEAD:PLAN.md"]).contains(", dana) observed: signed"));
+    let repo = Dir::repo(plan_of(["- [pending] signed ~aaaa | proof: gate editor resume: editor signs"]));
+    refused(&repo, "accept aaaa --by agent --observed signed").says("only editor");
+    repo.shadow("accept aaaa --by editor --observed signed").ok();
+    assert!(repo.git(&["show", "HEAD:PLAN.md"]).contains(", editor) observed: signed"));
 }
 
 #[test]

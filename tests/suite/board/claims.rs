@@ -58,7 +58,7 @@ fn sixteen_next_throws_get_sixteen_rows() {
 #[test]
 fn next_takes_work_in_progress_first_and_never_a_gate_or_a_waiting_row() {
     let rows = [
-        "- [pending] signed ~aaaa | proof: gate dana signs".to_owned(),
+        "- [pending] signed ~aaaa | proof: gate editor signs".to_owned(),
         format!("{} | needs: ~aaaa", row(0)),
         row(1).replace("pending", "blocked"),
         row(2),
@@ -69,7 +69,7 @@ fn next_takes_work_in_progress_first_and_never_a_gate_or_a_waiting_row() {
         assert_eq!(repo.shadow("throw --next --by a --json").ok().json()["row"], expected);
     }
     repo.shadow("throw --next --by a").exits(1).says("1 waiting, 1 gated, 1 blocked");
-    repo.shadow("throw aaaa --by dana").exits(1).says("no seat may claim");
+    repo.shadow("throw aaaa --by editor").exits(1).says("no seat may claim");
     repo.shadow("throw 0000 --by a").exits(1).says("waits for ~aaaa");
     repo.shadow("throw 0001 --by a").exits(1).says("unblock 0001");
     repo.shadow("amp --by a").ok().prints("task number 3");

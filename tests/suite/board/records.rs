@@ -87,6 +87,20 @@ fn records_read_the_same_loose_packed_and_mixed() {
 }
 
 #[test]
+fn a_plan_in_a_folder_of_any_name_can_be_claimed_and_resumed() {
+    for name in ["a\ttab", "a\nline", "bidi\u{202e}", "null", "a: #b 'c'"] {
+        let repo = Dir::repo(PLAN);
+        repo.write(&format!("{name}/PLAN.md"), PLAN);
+        let inside = repo.at(name);
+        inside.shadow("throw bb22 --by a").ok();
+        let resumed = inside.shadow("amp --by a --json").ok().json();
+        assert_eq!(resumed["plan"], format!("{name}/PLAN.md"));
+        repo.root().shadow(&format!("amp --by a --entity {}", resumed["entity"].as_str().unwrap())).ok();
+        inside.shadow("status").ok().prints("Held (1)").omits("\t").omits("\u{202e}");
+    }
+}
+
+#[test]
 fn a_damaged_ref_or_a_lost_object_is_unknown_and_can_be_freed() {
     for content in ["", "nonsense\n", "ref: refs/heads/main\n", &format!("{}\n", "1".repeat(40))] {
         let repo = Dir::repo(PLAN);
