@@ -74,6 +74,12 @@ impl Repo {
     /// Whether both `bytes`, read from the worktree, and the index entry for `path` are what `commit` serves.
     pub fn is_committed(&self, commit: Option<Oid>, path: &str, bytes: &[u8]) -> Result<bool> {
         let Some((served, _)) = commit.map_or(Ok(None), |commit| self.blob_at(commit, path))? else { return Ok(false) };
+        let is_served =
+            |bytes: &[u8]| gix::objs::compute_hash(served.0.kind(), Kind::Blob, bytes).is_ok_and(|id| id == served.0);
+        let is_same = is_served(bytes);
+        if is_same && self.peek_index(path) == Some(served) {
+            return Ok(true);
+        }
         let index = self.gix.index_or_empty().reading("the index")?;
         let is_staged = match index.entry_range(path.into()).and_then(|range| index.entries().get(range)) {
             Some([entry]) => {
@@ -88,9 +94,7 @@ impl Repo {
                 .iter()
                 .any(|entry| entry.mode.is_sparse() && path.as_bytes().starts_with(entry.path(&index))),
         };
-        let is_served =
-            |bytes: &[u8]| gix::objs::compute_hash(served.0.kind(), Kind::Blob, bytes).is_ok_and(|id| id == served.0);
-        if !is_staged || is_served(bytes) {
+        if !is_staged || is_same {
             return Ok(is_staged);
         }
         let (mut filters, _) = self.gix.filter_pipeline(None).reading("the attributes")?;

@@ -14,6 +14,7 @@ mod merge;
 mod network;
 mod objects;
 mod oid;
+mod peek;
 mod program;
 mod refs;
 mod remote;

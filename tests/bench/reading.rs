@@ -70,7 +70,8 @@ pub fn large(table: &mut Table) {
 
     let repo = claimed(&realistic(100, 1));
     for n in 0..100_000 {
-        repo.write(&format!("src/part-{:03}/file-{n}.txt", n / 200), "");
+        // These sort before PLAN.md, so the whole index lies in the way of its entry.
+        repo.write(&format!("App/part-{:03}/file-{n}.txt", n / 200), "");
     }
     repo.commit("Add many files");
     let status = ["status", "--", "PLAN.md"];

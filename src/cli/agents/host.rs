@@ -19,8 +19,15 @@ use crate::project::Locator;
 use crate::text;
 use crate::time::Span;
 
+// As a struct, its arguments are defined only when it is the command given.
+#[derive(Debug, Args)]
+pub struct Host {
+    #[command(subcommand)]
+    action: Action,
+}
+
 #[derive(Debug, Subcommand)]
-pub enum Host {
+enum Action {
     /// Show what each engine can do
     List,
     /// Show each engine's version and login state, without spending anything
@@ -78,10 +85,10 @@ fn purposes() -> impl TypedValueParser<Value = Purpose> {
 
 impl Host {
     pub fn run(self, at: &Locator, ui: &Ui) -> Result<Exit> {
-        match self {
-            Self::List => ui.show(&host::list()),
-            Self::Probe { engine } => ui.show(&host::probe(engine)?),
-            Self::Run(call) => call.run(at, ui),
+        match self.action {
+            Action::List => ui.show(&host::list()),
+            Action::Probe { engine } => ui.show(&host::probe(engine)?),
+            Action::Run(call) => call.run(at, ui),
         }
     }
 }

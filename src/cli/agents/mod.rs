@@ -30,7 +30,6 @@ pub enum Command {
     /// Compare engines on a row that you hold, in confined copies
     Eval(eval::Eval),
     /// List, probe or call the coding agents on this computer
-    #[command(subcommand)]
     Host(host::Host),
 }
 
