@@ -131,15 +131,21 @@ impl<'a> Board<'a> {
 
     /// The journals that `is_wanted`, and any other that may be held, unknown or unconfirmed.
     pub fn live(&self, key: Option<PlanKey>, is_wanted: impl Fn(Place) -> bool) -> Result<Vec<Journal>> {
-        let mut tips = self.list(key)?;
+        let all = self.list(key)?;
         let is_settled = !self.may_have_unconfirmed();
-        tips.retain(|&place, tips| match (tips.own.or(tips.seen), tips.seen.or(tips.own)) {
-            (Some(own), Some(seen)) if own == seen && (is_settled || tips.seen.is_some()) && !is_wanted(place) => {
-                !self.repo.read_entry(own, claim::MAX_BYTES).message.is_ok_and(|message| claim::is_over(&message))
+        let (mut read, mut quiet, mut ids) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for (place, tips) in all {
+            match (tips.own.or(tips.seen), tips.seen.or(tips.own)) {
+                (Some(own), Some(seen)) if own == seen && (is_settled || tips.seen.is_some()) && !is_wanted(place) => {
+                    quiet.push((place, tips));
+                    ids.push(own);
+                }
+                _ => drop(read.insert(place, tips)),
             }
-            _ => true,
-        });
-        Ok(self.read_all(tips).collect())
+        }
+        let are_over = self.repo.test_entries(&ids, claim::MAX_BYTES, claim::is_over);
+        read.extend(quiet.into_iter().zip(are_over).filter_map(|(journal, is_over)| (!is_over).then_some(journal)));
+        Ok(self.read_all(read).collect())
     }
 
     /// The rows that have a journal.
@@ -180,14 +186,10 @@ impl<'a> Board<'a> {
             };
             Ok::<_, Error>(found.into_iter().filter_map(move |(name, id)| Some((place(&name)?, id))))
         };
-        let mut tips: BTreeMap<Place, Tips> = BTreeMap::new();
-        for (place, id) in self.tracking.as_deref().map(places).transpose()?.into_iter().flatten() {
-            tips.entry(place).or_default().seen = Some(id);
-        }
-        for (place, id) in places(BOARD)? {
-            tips.entry(place).or_default().own = Some(id);
-        }
-        Ok(tips)
+        let seen: BTreeMap<_, _> = self.tracking.as_deref().map(places).transpose()?.into_iter().flatten().collect();
+        let ours = places(BOARD)?.map(|(place, id)| (place, Tips { own: Some(id), seen: seen.get(&place).copied() }));
+        // Of two with the same place, the later is kept.
+        Ok(seen.iter().map(|(&place, &id)| (place, Tips { own: None, seen: Some(id) })).chain(ours).collect())
     }
 
     fn read_all(&self, tips: BTreeMap<Place, Tips>) -> impl Iterator<Item = Journal> {

@@ -2,19 +2,22 @@
 
 use std::fmt;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gix::objs::{CommitRefIter, Kind, Write as _, commit::ref_iter::Token};
 
 use super::error::Doing;
+use super::small::SmallCommits;
 use super::{Oid, Repo, Result};
 use crate::time::Stamp;
-use crate::{fault, fs};
+use crate::{fault, fs, parallel};
 
 /// Fixed, so that a machine with no `user.name` can write, and no address is published.
 const AUTHOR: &str = "git shadow <shadow@localhost>";
 /// Room for a commit's headers beside the longest message that a caller allows.
 const HEADER_BYTES: usize = 1024;
+/// Fewer commits than this are read sooner than a thread starts.
+const LEAST_FOR_A_THREAD: usize = 512;
 
 /// One commit of a journal.
 #[derive(Clone, Debug)]
@@ -45,38 +48,54 @@ fn flawed(flaw: Flaw) -> Entry {
     Entry { parent: None, message: Err(flaw) }
 }
 
+pub(super) fn loose_path(objects: &Path, id: Oid) -> PathBuf {
+    gix::odb::loose::Store::at(objects, id.0.kind()).object_path(&id.0)
+}
+
+fn entry_of(id: Oid, commit: &[u8]) -> Entry {
+    let (mut entry, mut is_plain) = (flawed(Flaw::Foreign), true);
+    for token in CommitRefIter::from_bytes(commit, id.0.kind()).map_while(Result::ok) {
+        match token {
+            Token::Tree { id } => is_plain &= id.is_empty_tree(),
+            Token::Parent { id } if entry.parent.is_none() => entry.parent = Some(Oid(id)),
+            Token::Parent { .. } => is_plain = false,
+            Token::Message(text) if is_plain => {
+                entry.message = String::from_utf8(text.to_vec()).map_err(|_| Flaw::Foreign);
+            }
+            _ => {}
+        }
+    }
+    entry
+}
+
 impl Repo {
     /// The commit at `id`, which may come from anyone. One above `most` bytes is not even inflated.
     pub fn read_entry(&self, id: Oid, most: usize) -> Entry {
-        if let Some(entry) = self.with_small_commit(id, |commit| self.entry_of(commit)) {
+        if let Some(entry) = self.small.with(self.objects_folder(), id, |commit| entry_of(id, commit)) {
             return entry;
         }
         match self.gix.try_find_header(id.0) {
             Ok(Some(header)) if header.kind() != Kind::Commit => flawed(Flaw::Foreign),
             Ok(Some(header)) if header.size() > (most + HEADER_BYTES) as u64 => flawed(Flaw::TooLarge),
-            Ok(Some(_)) => self.gix.find_object(id.0).map_or(flawed(Flaw::Missing), |found| self.entry_of(&found.data)),
+            Ok(Some(_)) => self.gix.find_object(id.0).map_or(flawed(Flaw::Missing), |found| entry_of(id, &found.data)),
             Ok(None) | Err(_) => flawed(Flaw::Missing),
         }
     }
 
-    pub(super) fn loose_path(&self, id: Oid) -> PathBuf {
-        gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), id.0.kind()).object_path(&id.0)
+    /// Whether each has a message that passes `test`. Inflating is most of the cost, so threads share it.
+    pub fn test_entries(&self, ids: &[Oid], most: usize, test: fn(&str) -> bool) -> Vec<bool> {
+        let objects = self.objects_folder();
+        let passes = |entry: Entry| entry.message.is_ok_and(|message| test(&message));
+        let answers = parallel::shares(ids, LEAST_FOR_A_THREAD, &|share| {
+            let small = SmallCommits::default();
+            share.iter().map(|&id| small.with(objects, id, |commit| passes(entry_of(id, commit)))).collect()
+        });
+        let settle = |(answer, &id): (Option<bool>, _)| answer.unwrap_or_else(|| passes(self.read_entry(id, most)));
+        answers.into_iter().zip(ids).map(settle).collect()
     }
 
-    fn entry_of(&self, commit: &[u8]) -> Entry {
-        let (mut entry, mut is_plain) = (flawed(Flaw::Foreign), true);
-        for token in CommitRefIter::from_bytes(commit, self.gix.object_hash()).map_while(Result::ok) {
-            match token {
-                Token::Tree { id } => is_plain &= id.is_empty_tree(),
-                Token::Parent { id } if entry.parent.is_none() => entry.parent = Some(Oid(id)),
-                Token::Parent { .. } => is_plain = false,
-                Token::Message(text) if is_plain => {
-                    entry.message = String::from_utf8(text.to_vec()).map_err(|_| Flaw::Foreign);
-                }
-                _ => {}
-            }
-        }
-        entry
+    fn objects_folder(&self) -> &Path {
+        self.gix.objects.store_ref().path()
     }
 
     pub fn is_commit(&self, id: Oid) -> bool {
@@ -99,7 +118,7 @@ impl Repo {
     pub(super) fn write_durably(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
         let hash = self.gix.object_hash();
         let id = gix::objs::compute_hash(hash, kind, bytes).writing("an object")?;
-        let path = self.loose_path(Oid(id));
+        let path = loose_path(self.objects_folder(), Oid(id));
         if bytes.is_empty() && path.metadata().is_ok_and(|file| file.len() > 0) {
             return Ok(Oid(id));
         }

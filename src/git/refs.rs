@@ -83,16 +83,18 @@ impl Repo {
             return Ok(found);
         }
         self.walk_loose(&self.common_dir().join(folder), "", is_wanted, &mut found)?;
+        let mut all = Vec::new();
         if let Some(packed) = self.gix.refs.open_packed_buffer().reading("packed-refs")? {
             for entry in packed.iter_prefixed(prefix.as_str().into()).reading("packed-refs")? {
                 let entry = entry.reading("packed-refs")?;
                 let name = String::from_utf8_lossy(&entry.name.as_bstr()[prefix.len()..]);
-                if is_wanted(&name) {
-                    found.entry(name.into_owned()).or_insert_with(|| Oid(entry.target()));
+                if is_wanted(&name) && !found.contains_key(&*name) {
+                    all.push((name.into_owned(), Oid(entry.target())));
                 }
             }
         }
-        Ok(found)
+        // A map is built much faster from a sorted list than entry by entry.
+        Ok(all.into_iter().chain(found).collect())
     }
 
     fn walk_loose(

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::measure::{Table, git, medians, peak_memory, time};
+use crate::support::journals::copy_journal;
 use crate::support::{Dir, Run, id, plan_of, row};
 
 const REV_PARSE: &str = "`git rev-parse HEAD`";
@@ -77,23 +78,6 @@ pub fn large(table: &mut Table) {
     let status = ["status", "--", "PLAN.md"];
     let times = medians(30, |_| time(repo.shadow_command("amp --by a")), |_| time(git(&repo, &status)));
     table.ratio("`amp`, 100,000 files in the index", "`git status -- PLAN.md`", times, 0.5);
-}
-
-/// Gives `rows` each a journal that repeats the records of the journal `model`, `times` over.
-fn copy_journal(repo: &Dir, model: &str, rows: impl Iterator<Item = String>, times: usize) {
-    let name = repo.git(&["for-each-ref", "--format=%(refname)", &format!("refs/shadow/board/*/{model}")]);
-    let log = repo.git(&["log", "--reverse", "-z", "--format=%B", &name]);
-    let mut stream = String::new();
-    for row in rows {
-        for message in std::iter::repeat_n(log.split_terminator('\0'), times).flatten() {
-            let (name, message) = (
-                name.replace(&format!("/{model}"), &format!("/{row}")),
-                message.replace(&format!("~{model}"), &format!("~{row}")),
-            );
-            write!(stream, "commit {name}\ncommitter t <t@t> 0 +0000\ndata {}\n{message}\n", message.len()).unwrap();
-        }
-    }
-    Run::fed(&mut git(repo, &["fast-import", "--quiet", "--force"]), stream).ok();
 }
 
 /// Leaves every object loose, as the commands themselves would have.

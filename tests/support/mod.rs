@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
 pub mod jobs;
+pub mod journals;
 pub mod team;
 
 use std::ffi::OsString;

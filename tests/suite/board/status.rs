@@ -1,6 +1,7 @@
 //! One screen, however large the plan.
 
 use super::edit;
+use crate::support::journals::copy_journal;
 use crate::support::{Dir, PLAN, id, plan_of, row};
 
 #[test]
@@ -47,4 +48,20 @@ fn json_has_the_fields_that_scripts_rely_on() {
     for line in ["renew --by a", "priority --value 1", "log", "sync", "accept bb22 --by a", "land"] {
         assert_eq!(repo.shadow(&format!("{line} --json")).ok().json()["schema"], 1);
     }
+}
+
+#[test]
+fn every_claim_is_found_among_journals_enough_to_share_between_threads() {
+    let repo = Dir::repo(plan_of((0..2).map(row)));
+    repo.shadow("throw 0000 --by a").ok();
+    repo.shadow("throw 0001 --by b").ok();
+    repo.shadow("return 0001 --by b").ok();
+    let (held, returned): (Vec<_>, Vec<_>) = (2..1500).partition(|n| n % 37 == 0);
+    copy_journal(&repo, "0000", held.iter().copied().map(id), 1);
+    copy_journal(&repo, "0001", returned.into_iter().map(id), 1);
+    let status = repo.shadow("status --json").ok().json();
+    let claims = status["entities"][0]["claims"].as_array().unwrap();
+    let mut found: Vec<_> = claims.iter().map(|claim| claim["row"].as_str().unwrap()).collect();
+    found.sort();
+    assert_eq!(found, [0].into_iter().chain(held).map(|n| format!("~{}", id(n))).collect::<Vec<_>>());
 }
