@@ -186,10 +186,13 @@ impl<'a> Board<'a> {
             };
             Ok::<_, Error>(found.into_iter().filter_map(move |(name, id)| Some((place(&name)?, id))))
         };
-        let seen: BTreeMap<_, _> = self.tracking.as_deref().map(places).transpose()?.into_iter().flatten().collect();
-        let ours = places(BOARD)?.map(|(place, id)| (place, Tips { own: Some(id), seen: seen.get(&place).copied() }));
-        // Of two with the same place, the later is kept.
-        Ok(seen.iter().map(|(&place, &id)| (place, Tips { own: None, seen: Some(id) })).chain(ours).collect())
+        let seen = self.tracking.as_deref().map(places).transpose()?;
+        let mut tips: BTreeMap<_, _> =
+            places(BOARD)?.map(|(place, id)| (place, Tips { own: Some(id), seen: None })).collect();
+        for (place, id) in seen.into_iter().flatten() {
+            tips.entry(place).or_default().seen = Some(id);
+        }
+        Ok(tips)
     }
 
     fn read_all(&self, tips: BTreeMap<Place, Tips>) -> impl Iterator<Item = Journal> {
