@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gix::objs::{CommitRefIter, Kind, Write as _, commit::ref_iter::Token};
 
 use super::error::Doing;
-use super::small::SmallCommits;
+use super::small::{SmallCommits, loose_path};
 use super::{Oid, Repo, Result};
 use crate::time::Stamp;
 use crate::{fault, fs, parallel};
@@ -46,10 +46,6 @@ impl fmt::Display for Flaw {
 
 fn flawed(flaw: Flaw) -> Entry {
     Entry { parent: None, message: Err(flaw) }
-}
-
-pub(super) fn loose_path(objects: &Path, id: Oid) -> PathBuf {
-    gix::odb::loose::Store::at(objects, id.0.kind()).object_path(&id.0)
 }
 
 fn entry_of(id: Oid, commit: &[u8]) -> Entry {

@@ -6,14 +6,13 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::objs::Kind;
 use gix::odb::pack::{Find, cache::lru::MemoryCappedHashmap};
 use gix::zlib::{Inflate, Status};
 
 use super::Oid;
-use super::objects::loose_path;
 
 const SMALL_BYTES: usize = 2048;
 /// Room for a small commit's whole chain of deltas.
@@ -56,6 +55,10 @@ fn open_bounded(objects: &Path, hash: gix::hash::Kind) -> Option<gix::odb::Handl
     let options = gix::odb::store::init::Options { alloc_limit_bytes: Some(MOST_ALLOCATED), ..Default::default() };
     let objects = gix::odb::at_opts(objects, hash, None, options);
     Some(objects.ok()?.with_pack_cache(|| Box::new(MemoryCappedHashmap::new(CACHED_BASES))))
+}
+
+pub(super) fn loose_path(objects: &Path, id: Oid) -> PathBuf {
+    gix::odb::loose::Store::at(objects, id.0.kind()).object_path(&id.0)
 }
 
 /// In one read, where gix would map the file into memory.
