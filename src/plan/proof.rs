@@ -108,15 +108,24 @@ pub fn flaw(proof: &str) -> Option<Flaw> {
     if is_plain(command) {
         return None;
     }
-    let mut quoting = Quoting::default();
-    command.bytes().for_each(|byte| _ = quoting.is_bare(byte));
-    quoting.quote.map(|_| Flaw::Unbalanced).or_else(|| unquoted_operator(command).map(Flaw::Operator))
+    let (quoting, operator) = scan(command);
+    quoting.quote.map(|_| Flaw::Unbalanced).or(operator.map(Flaw::Operator))
 }
 
 /// The first character that only a shell would act on: an operator, or a line break.
 pub fn unquoted_operator(command: &str) -> Option<char> {
-    let mut quoting = Quoting::default();
-    command.bytes().find(|&byte| quoting.is_bare(byte) && (is_operator(byte) || byte == b'\n')).map(char::from)
+    scan(command).1
+}
+
+/// The quoting at the end of `command`, and its [`unquoted_operator`].
+fn scan(command: &str) -> (Quoting, Option<char>) {
+    let (mut quoting, mut operator) = (Quoting::default(), None);
+    for byte in command.bytes() {
+        if quoting.is_bare(byte) && (is_operator(byte) || byte == b'\n') {
+            operator = operator.or(Some(byte.into()));
+        }
+    }
+    (quoting, operator)
 }
 
 /// The proof in its one spelling: a lowercase class, and single spaces but inside a command's quotes.
