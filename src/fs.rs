@@ -163,6 +163,11 @@ impl Lock {
         Ok(file.map(|file| Self { file, path: path.to_owned() }))
     }
 
+    /// Another descriptor for the same lock. Dropping `self` releases the lock for both.
+    pub fn share(&self) -> io::Result<File> {
+        self.file.try_clone()
+    }
+
     /// Removes the file while still holding it, so that nobody inherits it.
     pub fn remove(self) -> Result<(), Error> {
         remove(&self.path)

@@ -47,7 +47,7 @@ impl Repo {
         fault::point("checkout-named");
         let turn = self.lock_worktrees()?;
         let add = self.git(PLAIN).args(["worktree", "add", "--quiet", "--detach"]).arg(root).arg(commit.to_string());
-        add.scope(Scope::Group).run()?;
+        add.locking(Some(&turn)).run()?;
         drop(turn);
         fault::point("checkout-made");
         add_submodules(self.root(), root)?;
@@ -114,7 +114,8 @@ impl Git {
 
 /// Takes out all that is neither committed nor ignored.
 pub(super) fn tidy(root: &Path, git_dir: &Path) -> Result<()> {
-    Git::in_checkout(root, git_dir).args(["reset", "--quiet", "--hard"]).run()?;
+    // Unlike `reset --hard`, this locks no ref.
+    Git::in_checkout(root, git_dir).args(["read-tree", "--reset", "-u", "HEAD"]).run()?;
     Git::in_checkout(root, git_dir).args(["clean", "--quiet", "--force", "-d"]).run().map(drop)
 }
 
@@ -140,7 +141,7 @@ pub(super) fn add_submodules(theirs: &Path, ours: &Path) -> Result<()> {
             git = git.args(["-c", "protocol.file.allow=always", "-c", &format!("{key}.url={}", copy.display())]);
         }
         let git = git.args(["--literal-pathspecs", "submodule", "--quiet", "update", "--checkout", "--", path]);
-        git.env("GIT_TERMINAL_PROMPT", "0").scope(Scope::GroupOnFailure).run()?;
+        git.env("GIT_TERMINAL_PROMPT", "0").scope(Scope::Lenient).run()?;
         add_submodules(&copy, &ours.join(path))?;
     }
     Ok(())

@@ -26,6 +26,8 @@ pub enum Error {
     Write { what: String, source: Cause },
     #[snafu(display("`git {command}` failed: {said}"))]
     Failed { command: String, said: String },
+    #[snafu(display("the branch {branch} has nothing left to land, but stays: {why}"))]
+    BranchStays { branch: String, why: String },
     #[snafu(display("git has no name and email to make a commit with"))]
     NoIdentity,
     #[snafu(display("a {operation} is under way in this worktree"))]
@@ -51,7 +53,7 @@ impl Advise for Error {
             }
             Self::Read { .. } => Exit::Refused.advise("unreadable", "check the repository with `git fsck`"),
             Self::Write { .. } => Exit::Refused.advise("write-failed", fs::WRITE_HINT),
-            Self::Failed { .. } => {
+            Self::Failed { .. } | Self::BranchStays { .. } => {
                 Exit::Refused.advise("git-failed", "fix what git reports, then run the same command again")
             }
             Self::NoIdentity => Exit::Refused.advise(

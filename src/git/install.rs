@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Git, Remote, Repo, Result};
+use crate::fs::Lock;
 use crate::id::PlanPath;
 
 const DRIVER_KEY: &str = "merge.shadow.driver";
@@ -36,13 +37,13 @@ impl Repo {
         self.config(DRIVER_KEY).as_deref() == Some(DRIVER)
     }
 
-    pub fn set_merge_driver(&self) -> Result<()> {
-        self.git(["config", "--local", "--replace-all", DRIVER_KEY, DRIVER]).run().map(drop)
+    pub fn set_merge_driver(&self, held: &Lock) -> Result<()> {
+        self.configure(held, &["--replace-all", DRIVER_KEY, DRIVER])
     }
 
     /// Whether there was one.
-    pub fn unset_merge_driver(&self) -> Result<bool> {
-        self.unset(DRIVER_KEY, ".*")
+    pub fn unset_merge_driver(&self, held: &Lock) -> Result<bool> {
+        self.unset(held, DRIVER_KEY, ".*")
     }
 
     /// The remote's fetch refspecs that bring a board.
@@ -51,21 +52,26 @@ impl Repo {
     }
 
     /// Makes this the remote's only refspec for a board.
-    pub fn set_board_refspec(&self, remote: &Remote, refspec: &str) -> Result<()> {
-        self.git(["config", "--local", "--replace-all", &fetch_key(remote), refspec, TRACKING]).run().map(drop)
+    pub fn set_board_refspec(&self, held: &Lock, remote: &Remote, refspec: &str) -> Result<()> {
+        self.configure(held, &["--replace-all", &fetch_key(remote), refspec, TRACKING])
     }
 
     /// Whether there was one.
-    pub fn unset_board_refspecs(&self, remote: &Remote) -> Result<bool> {
-        self.unset(&fetch_key(remote), TRACKING)
+    pub fn unset_board_refspecs(&self, held: &Lock, remote: &Remote) -> Result<bool> {
+        self.unset(held, &fetch_key(remote), TRACKING)
     }
 
-    fn unset(&self, key: &str, pattern: &str) -> Result<bool> {
+    fn unset(&self, held: &Lock, key: &str, pattern: &str) -> Result<bool> {
         let is_set = self.git(["config", "--local", "--get-all", key, pattern]).ask()?.is_some();
         if is_set {
-            self.git(["config", "--local", "--unset-all", key, pattern]).run()?;
+            self.configure(held, &["--unset-all", key, pattern])?;
         }
         Ok(is_set)
+    }
+
+    /// `held` is the lock under which set-up is done.
+    fn configure(&self, held: &Lock, args: &[&str]) -> Result<()> {
+        self.git(["config", "--local"]).args(args).locking(Some(held)).run().map(drop)
     }
 }
 

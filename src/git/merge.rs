@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::error::Doing;
 use super::program::{patiently, said};
-use super::{Error, Oid, Repo, Result};
+use super::{Error, Oid, Repo, Result, Turn};
 use crate::process::{Ended, Scope};
 
 /// Two lines of work merged, in the object store only.
@@ -74,11 +74,13 @@ impl Repo {
     fn is_listed(&self, commit: Oid, path: &str) -> Result<bool> {
         Ok(self.git(["cat-file", "-e", &format!("{commit}:{path}")]).ask()?.is_some())
     }
+}
 
+impl Turn<'_> {
     /// Moves the checked-out branch and its files ahead. Git refuses if that would overwrite any file
     /// that is not committed. It finishes even if we are interrupted or killed.
     pub fn fast_forward(&self, to: Oid) -> Result<()> {
         let merge = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-        patiently(|| self.git(["-c", "maintenance.auto=false"]).args(merge).arg(to.to_string()).scope(Scope::Apart))
+        patiently(|| self.git(&["-c", "maintenance.auto=false"]).args(merge).arg(to.to_string()).scope(Scope::Apart))
     }
 }

@@ -23,6 +23,7 @@ mod small;
 pub mod staged;
 pub mod workshop;
 
+pub use commit::Turn;
 pub use copy::Replica;
 pub use error::Error;
 pub use network::{Pushed, Silence, Update};

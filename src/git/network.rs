@@ -189,7 +189,7 @@ impl Repo {
         if env::is_attended() {
             return git;
         }
-        let git = git.scope(Scope::GroupOnFailure).env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        let git = git.scope(Scope::Lenient).env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
         // ssh opens the terminal itself unless it is told to ask a program.
         match env::var_os("SSH_ASKPASS") {
             Some(_) => git,

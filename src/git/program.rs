@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Error, Repo, Result};
 use crate::process::{Child, Ended, Output, Scope};
-use crate::{env, text};
+use crate::{env, fs, text};
 
 /// The variables that point git at a repository, or at a part of one. A hook inherits them.
 pub const LOCATION_VARS: [&str; 13] = [
@@ -25,7 +25,8 @@ pub const LOCATION_VARS: [&str; 13] = [
     "GIT_WORK_TREE",
 ];
 
-/// One run of `git`: in English, with stdin closed. By default it may finish even if we are killed.
+/// One run of `git`: in English, with stdin closed. By default it may finish if we alone are killed.
+/// One that takes a lock which the user's own git needs too must be [`Git::locking`].
 #[derive(Debug)]
 pub struct Git {
     child: Child,
@@ -74,6 +75,12 @@ impl Git {
 
     pub fn scope(self, scope: Scope) -> Self {
         Self { child: self.child.scope(scope), ..self }
+    }
+
+    /// For a git that writes a ref, the config or the user's index. It is not cut short with us, since a lock file
+    /// that it left would stop other gits, and `held` is not free for our successor until it has ended.
+    pub(super) fn locking(self, held: Option<&fs::Lock>) -> Self {
+        Self { child: held.into_iter().fold(self.child, Child::keeping).scope(Scope::Lenient), ..self }
     }
 
     /// However it ended.

@@ -24,7 +24,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub struct RefLock<'a> {
     repo: &'a Repo,
-    _held: fs::Lock,
+    held: fs::Lock,
 }
 
 impl Repo {
@@ -136,7 +136,7 @@ impl Repo {
     pub fn lock_refs(&self) -> Result<RefLock<'_>> {
         let path = self.sidecar("board.lock");
         self.make_folder(path.parent().unwrap_or(&path)).writing(path.display())?;
-        Ok(RefLock { repo: self, _held: fs::Lock::wait(&path)? })
+        Ok(RefLock { repo: self, held: fs::Lock::wait(&path)? })
     }
 
     /// Creates a folder and those above it, as `core.sharedRepository` asks.
@@ -169,7 +169,7 @@ impl RefLock<'_> {
         if repo.is_reftable {
             let expected = old.map(|old| old.to_string()).unwrap_or_default();
             let update = ["-c", "core.fsync=all", "-c", "reftable.lockTimeout=5000", "update-ref", "--no-deref", name];
-            return match repo.git(update).args([new.to_string(), expected]).run() {
+            return match repo.git(update).args([new.to_string(), expected]).locking(Some(&self.held)).run() {
                 Err(_) if repo.read_ref(name)? != old => Ok(false),
                 updated => updated.map(|_| true),
             };
@@ -207,7 +207,7 @@ impl RefLock<'_> {
         }
         // Only git rewrites packed-refs: its lock, left by a kill, would break `git gc`.
         if repo.read_ref(name)?.is_some() {
-            repo.git(["update-ref", "--no-deref", "-d", name]).run()?;
+            repo.git(["update-ref", "--no-deref", "-d", name]).locking(Some(&self.held)).run()?;
         }
         Ok(())
     }

@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 
 use super::checkout::{PLAIN, add_submodules, tidy};
+use super::commit::TURN_LOCK;
 use super::error::Doing;
 use super::program::said;
 use super::{Error, Git, Oid, Repo, Result};
-use crate::process::Scope;
 use crate::{fault, fs};
 
 #[derive(Debug)]
@@ -52,6 +52,12 @@ impl Workshop<'_> {
         Git::in_checkout(&self.root, &self.record()).args(args)
     }
 
+    /// Runs a git that writes a ref.
+    fn write_ref(&self, args: &[&str]) -> Result<()> {
+        let turn = fs::Lock::wait(&self.record().join(TURN_LOCK))?;
+        self.git(args).locking(Some(&turn)).run().map(drop)
+    }
+
     pub fn tip(&self) -> Result<Oid> {
         self.repo.branch_tip(&self.branch)?.ok_or("it is gone").reading(format_args!("the branch {}", self.branch))
     }
@@ -69,7 +75,7 @@ impl Workshop<'_> {
             Some(_) => add.arg(&self.root).arg(&self.branch),
             None => add.args(["--no-track", "-b", &self.branch]).arg(&self.root).arg(start.to_string()),
         };
-        add.scope(Scope::Group).run()?;
+        add.locking(Some(&turn)).run()?;
         drop(turn);
         fault::point("workshop-made");
         add_submodules(self.repo.root(), &self.root)
@@ -103,9 +109,9 @@ impl Workshop<'_> {
         let saved = if tree == self.repo.tree_of(tip)? { tip } else { self.repo.commit_tree(tree, tip, message)? };
         fault::point("work-committed");
         if saved != tip {
-            self.git(&["update-ref", "-m", "save", &self.reference(), &saved.to_string(), &tip.to_string()]).run()?;
+            self.write_ref(&["update-ref", "-m", "save", &self.reference(), &saved.to_string(), &tip.to_string()])?;
         }
-        self.git(&["symbolic-ref", "HEAD", &self.reference()]).run()?;
+        self.write_ref(&["symbolic-ref", "HEAD", &self.reference()])?;
         self.check_submodules(tip, saved)?;
         fault::point("work-saved");
         fs::remove(&self.unsaved_mark())?;
@@ -122,13 +128,13 @@ impl Workshop<'_> {
         if status.is_empty() && !raw.lines().any(|line| line.split(' ').nth(1) == Some("160000")) {
             return Ok(());
         }
-        self.git(&["update-ref", &self.reference(), &before.to_string()]).run()?;
+        self.write_ref(&["update-ref", &self.reference(), &before.to_string()])?;
         Err("the work changes a submodule").writing("a commit")
     }
 
     /// Points the branch and the worktree at another commit. The old tip stays in the reflog.
     pub fn move_to(&self, commit: Oid) -> Result<()> {
-        self.git(&["reset", "--quiet", "--hard", &commit.to_string()]).run().map(drop)
+        self.write_ref(&["reset", "--quiet", "--hard", &commit.to_string()])
     }
 
     /// Puts one file back as `commit` has it.
@@ -136,8 +142,12 @@ impl Workshop<'_> {
         self.git(&["checkout", "--quiet", &commit.to_string(), "--", &format!(":(top,literal){path}")]).run().map(drop)
     }
 
-    /// What a killed git left. Nobody else uses this worktree or branch.
+    /// Waits for any git that outlived an earlier run, and removes what a killed one left.
+    /// Nobody else uses this worktree or branch.
     fn clear_locks(&self) -> Result<()> {
+        drop(self.repo.lock_worktrees()?);
+        let turn = self.record().join(TURN_LOCK);
+        drop(turn.exists().then(|| fs::Lock::wait(&turn)).transpose()?);
         let branch = self.repo.common_dir().join(self.reference());
         for locked in [self.record().join("index"), self.record().join("HEAD"), branch] {
             fs::remove(&locked.with_added_extension("lock"))?;
@@ -163,8 +173,9 @@ impl Workshop<'_> {
             return Ok(true);
         }
         // `git branch` refuses while a worktree of the user's has it checked out.
-        let _turn = self.repo.lock_worktrees()?;
-        let delete = self.repo.git(PLAIN).args(["branch", "--quiet", "-D", &self.branch]);
-        Ok(delete.scope(Scope::Apart).ask()?.is_none())
+        let turn = self.repo.lock_worktrees()?;
+        let delete = self.repo.git(PLAIN).args(["branch", "--quiet", "-D", &self.branch]).locking(Some(&turn));
+        delete.run().map_err(|why| Error::BranchStays { branch: self.branch.clone(), why: why.to_string() })?;
+        Ok(false)
     }
 }

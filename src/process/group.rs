@@ -3,11 +3,13 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
 /// SIGTERM comes first, since a program that put its own children in other groups ends them only then.
-const GUARD: &str = "trap '' TERM INT HUP TTIN TTOU; read _; kill -s TERM 0; command -p sleep 1; kill -s KILL 0";
+const GUARD: &str = r#"trap '' TERM INT HUP TTIN TTOU; read _; [ "$1" = 0 ] || command -p sleep "$1"
+kill -s TERM 0; command -p sleep 1; kill -s KILL 0"#;
 
 /// The leader is a shell that waits on a pipe from us. However we die, the pipe closes and the
 /// shell kills its group. While it lives, the group's id cannot be given to anyone else.
@@ -16,9 +18,10 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn new() -> io::Result<Self> {
+    /// If we die, the group has `respite`, in whole seconds, to finish by itself.
+    pub fn new(respite: Duration) -> io::Result<Self> {
         let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", GUARD]).env_clear().current_dir("/");
+        guard.args(["-c", GUARD, "guard", &respite.as_secs().to_string()]).env_clear().current_dir("/");
         guard.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { guard: guard.spawn()? })
     }

@@ -8,12 +8,13 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use snafu::{ResultExt, Snafu};
 
 use crate::error::{Advice, Advise, Exit};
+use crate::fs;
 pub use interrupt::{catch_interrupts, is_interrupted};
 
 /// What [`Child::capture`] keeps of each stream.
@@ -37,8 +38,10 @@ impl Advise for Error {
 pub enum Scope {
     /// The child gets a process group, which always ends with it, even if we are killed.
     Group,
-    /// The same, except that what a child leaves after a normal exit stays: a credential cache, say.
-    GroupOnFailure,
+    /// The same, but for a program that takes lock files: even SIGTERM can catch it between making one and noting
+    /// that it has. If we are interrupted or killed it has two seconds to finish. What it leaves after a normal
+    /// exit stays: a credential cache, say.
+    Lenient,
     /// The child stays in our group, so it can prompt on the terminal and finish if we are killed.
     Shared,
     /// The child gets a group of its own with no guard, so neither Ctrl-C nor our death cuts it short.
@@ -48,7 +51,12 @@ pub enum Scope {
 impl Scope {
     /// Whether the child ends when we are interrupted or killed.
     fn is_guarded(self) -> bool {
-        matches!(self, Self::Group | Self::GroupOnFailure)
+        matches!(self, Self::Group | Self::Lenient)
+    }
+
+    /// How long a guarded child may then go on.
+    fn respite(self) -> Duration {
+        Duration::from_secs(if self == Self::Lenient { 2 } else { 0 })
     }
 }
 
@@ -95,7 +103,9 @@ pub struct Child {
 
 impl Child {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { command: Command::new(program), stdin: None, timeout: None, scope: Scope::Group }
+        let mut command = Command::new(program);
+        command.stdin(Stdio::null());
+        Self { command, stdin: None, timeout: None, scope: Scope::Group }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -131,8 +141,16 @@ impl Child {
     }
 
     /// Written to the child's stdin, which is then closed.
-    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.command.stdin(Stdio::piped());
         Self { stdin: Some(bytes.into()), ..self }
+    }
+
+    /// If we die, the lock stays held until the child has ended too, so the next holder never works beside it.
+    /// The child has it as its stdin, which git passes on to no hook or daemon.
+    pub fn keeping(mut self, lock: &fs::Lock) -> Self {
+        self.command.stdin(lock.share().map_or_else(|_| Stdio::null(), Stdio::from));
+        Self { stdin: None, ..self }
     }
 
     /// After this long the child gets SIGTERM, and SIGKILL two seconds later.
@@ -168,11 +186,16 @@ impl Child {
 
     /// Starts a program that is meant to outlive us, such as a browser.
     pub fn detach(mut self) -> Result<(), Error> {
-        use std::process::Stdio;
         let program = self.command.get_program().to_owned();
-        let started = self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let started = self.command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         started.map(drop).context(Snafu { program })
     }
+}
+
+/// Whether our process group has the terminal, so that a child which stays in it could prompt there.
+pub fn is_in_foreground() -> bool {
+    let terminal = std::fs::File::open("/dev/tty");
+    terminal.is_ok_and(|terminal| rustix::termios::tcgetpgrp(terminal) == Ok(rustix::process::getpgrp()))
 }
 
 /// Where PATH finds a program.

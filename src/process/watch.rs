@@ -30,13 +30,12 @@ pub fn run(
     deadline: Option<Instant>,
     read: &mut Reader<'_>,
 ) -> io::Result<Ended> {
-    let group = scope.is_guarded().then(Group::new).transpose()?;
+    let group = scope.is_guarded().then(|| Group::new(scope.respite())).transpose()?;
     if let Some(group) = &group {
         group.admit(&mut command);
     } else if scope == Scope::Apart {
         command.process_group(0);
     }
-    command.stdin(if stdin.is_some() { Stdio::piped() } else { Stdio::null() });
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let pid = Pid::from_child(&child);
     let signal = |signal| match &group {
@@ -45,15 +44,17 @@ pub fn run(
     };
 
     // An interrupt that came earlier is the caller's business: this child may be its clean-up.
-    let was_interrupted = is_interrupted();
+    let heeds_interrupt = scope.is_guarded() && !is_interrupted();
+    let mut interrupted: Option<Instant> = None;
     let mut stopped: Option<(Ended, Instant)> = None;
     let watched = Pipes::open(&mut child, stdin).and_then(|mut pipes| {
         while !pipes.exited {
             let wanted = pipes.pump(&TICK, read)?;
             let now = Instant::now();
+            interrupted = interrupted.or((heeds_interrupt && is_interrupted()).then_some(now));
             let reason = [
                 (wanted.is_break(), Ended::Stopped),
-                (is_interrupted() && !was_interrupted && scope.is_guarded(), Ended::Interrupted),
+                (interrupted.is_some_and(|since| now >= since + scope.respite()), Ended::Interrupted),
                 (deadline.is_some_and(|deadline| now >= deadline), Ended::TimedOut),
             ];
             match (stopped, reason.iter().find(|(applies, _)| *applies)) {

@@ -4,9 +4,12 @@
 mod agents;
 mod disk;
 mod limits;
+mod locks;
 mod plan;
 mod projects;
 mod servers;
 mod setup;
+#[path = "../suite/agents/stand_in.rs"]
+mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;

@@ -9,10 +9,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_git-shadow");
 
@@ -145,6 +148,17 @@ impl Dir {
         repo
     }
 
+    /// [`Dir::repo`] with its refs in a reftable. A git that has none is announced as a skip.
+    pub fn reftable_repo(plan: impl AsRef<[u8]>) -> Option<Self> {
+        let (computer, format) = (Self::computer(), "--ref-format=reftable");
+        if computer.try_git(&["init", "-q", format, "probe"]).code == Some(0) {
+            return Some(computer.new_repo("repo", &[format], plan));
+        }
+        // Straight to stderr, which the test runner does not capture.
+        std::io::stderr().write_all(b"SKIPPED reftable: it needs git 2.45\n").unwrap();
+        None
+    }
+
     /// Makes a bare `origin` on disk for this repository, and pushes `main` to it.
     pub fn add_remote(&self) -> Self {
         let remote = self.root().at("remote.git");
@@ -234,6 +248,14 @@ impl Dir {
     /// Runs our program: `dir.shadow("throw bb22 --by a").ok()`.
     pub fn shadow(&self, line: &str) -> Run {
         Run::of(&mut self.shadow_command(line))
+    }
+
+    /// Starts our program in a process group of its own, and kills the group once `wait` returns.
+    pub fn kill_group_when(&self, line: &str, wait: impl FnOnce()) {
+        let child = self.shadow_command(line).process_group(0).spawn().unwrap();
+        wait();
+        kill_process_group(Pid::from_child(&child), Signal::KILL).unwrap();
+        Run::wait(child);
     }
 
     pub fn try_git(&self, args: &[&str]) -> Run {

@@ -7,6 +7,7 @@ use snafu::ensure;
 
 use super::{UncommittedSnafu, folder_of, read, subject};
 use crate::error::Result;
+use crate::git::Turn;
 use crate::id::{PlanPath, RowId};
 use crate::notify::Notify;
 use crate::plan::edit::{self, ARCHIVE_FOLDER, Archive};
@@ -46,7 +47,7 @@ pub fn archive(project: &Project, milestone: Option<&str>, extent: Extent, notif
     if extent == Extent::Commit {
         project.repo.check_can_commit()?;
     }
-    let _lock = (extent != Extent::DryRun).then(|| project.lock()).transpose()?;
+    let turn = (extent != Extent::DryRun).then(|| project.lock()).transpose()?;
     let (file, before) = (project.file(), project.read()?);
     let folder = folder_of(&file);
     let is_free = |path: &str, page: &str| match read(&folder.join(path)) {
@@ -75,8 +76,8 @@ pub fn archive(project: &Project, milestone: Option<&str>, extent: Extent, notif
     let is_written = extent != Extent::DryRun && !milestones.is_empty();
     if is_written {
         let mut made = Vec::new();
-        let written = write(project, &archive, &mut made).and_then(|()| match extent {
-            Extent::Commit => commit(project, &milestones),
+        let written = write(project, &archive, &mut made).and_then(|()| match (extent, &turn) {
+            (Extent::Commit, Some(turn)) => commit(project, turn, &milestones),
             _ => Ok(()),
         });
         if written.is_err() {
@@ -118,11 +119,11 @@ fn write(project: &Project, archive: &Archive, made: &mut Vec<PathBuf>) -> Resul
     Ok(())
 }
 
-fn commit(project: &Project, milestones: &[Moved]) -> Result<()> {
+fn commit(project: &Project, turn: &Turn<'_>, milestones: &[Moved]) -> Result<()> {
     let message = match milestones {
         [only] => subject(&format!("Archive {}", only.heading)),
         all => format!("Archive {}", text::count(all.len(), "milestone")),
     };
     let paths: Vec<_> = milestones.iter().map(|moved| moved.path.as_str()).chain([project.plan.as_str()]).collect();
-    Ok(project.repo.commit_files(&paths, &message)?)
+    Ok(turn.commit_files(&paths, &message)?)
 }

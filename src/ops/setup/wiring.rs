@@ -125,17 +125,17 @@ impl Piece {
         })
     }
 
-    fn install(self, project: &Project) -> Result<()> {
+    fn install(self, project: &Project, held: &fs::Lock) -> Result<()> {
         let repo = &project.repo;
         match self {
             Self::Hook(hook) => hooks(repo).install(hook)?,
             Self::Refspec => {
                 if let Some(remote) = repo.board_remote().remote() {
-                    repo.set_board_refspec(remote, &refspec(project)?)?;
+                    repo.set_board_refspec(held, remote, &refspec(project)?)?;
                 }
             }
             Self::MergeDriver => {
-                repo.set_merge_driver()?;
+                repo.set_merge_driver(held)?;
                 fault::point("driver-configured");
                 fs::replace(&repo.attributes_file(), &attributes(project)?.1)?;
             }
@@ -144,17 +144,17 @@ impl Piece {
         Ok(())
     }
 
-    fn uninstall(self, repo: &Repo) -> Result<Step> {
+    fn uninstall(self, repo: &Repo, held: &fs::Lock) -> Result<Step> {
         let was_there = match self {
             Self::Hook(hook) => hooks(repo).uninstall(hook)?,
             Self::Refspec => repo
                 .remotes()
                 .iter()
-                .try_fold(false, |any, remote| repo.unset_board_refspecs(remote).map(|was| any | was))?,
+                .try_fold(false, |any, remote| repo.unset_board_refspecs(held, remote).map(|was| any | was))?,
             Self::MergeDriver => {
                 let had_attributes = remove_attributes(repo)?;
                 fault::point("attributes-removed");
-                repo.unset_merge_driver()? | had_attributes
+                repo.unset_merge_driver(held)? | had_attributes
             }
         };
         fault::point("piece-removed");
@@ -166,11 +166,11 @@ impl Piece {
 
 /// Inspects every piece before it writes any, so that bad input changes nothing.
 pub fn install(project: &Project, pieces: &[Piece]) -> Result<Vec<Step>> {
-    alone(&project.repo, || {
+    alone(&project.repo, |held| {
         let mut steps = inspect(project, pieces)?;
         for (piece, step) in pieces.iter().zip(&mut steps) {
             if matches!(step.state, State::Absent | State::Outdated) {
-                piece.install(project)?;
+                piece.install(project, held)?;
                 if let Piece::Hook(hook) = piece {
                     *step = hook_step(&project.repo, *hook)?;
                 }
@@ -182,7 +182,7 @@ pub fn install(project: &Project, pieces: &[Piece]) -> Result<Vec<Step>> {
 }
 
 pub fn uninstall(repo: &Repo, pieces: &[Piece]) -> Result<Vec<Step>> {
-    alone(repo, || pieces.iter().map(|piece| piece.uninstall(repo)).collect())
+    alone(repo, |held| pieces.iter().map(|piece| piece.uninstall(repo, held)).collect())
 }
 
 pub fn inspect(project: &Project, pieces: &[Piece]) -> Result<Vec<Step>> {
@@ -190,9 +190,9 @@ pub fn inspect(project: &Project, pieces: &[Piece]) -> Result<Vec<Step>> {
 }
 
 /// Agents in several worktrees may all run `init`, and git refuses a second writer of its config.
-fn alone<T>(repo: &Repo, work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn alone<T>(repo: &Repo, work: impl FnOnce(&fs::Lock) -> Result<T>) -> Result<T> {
     let lock = fs::Lock::wait(&repo.common_dir().join("shadow-setup.lock"))?;
-    let done = work();
+    let done = work(&lock);
     lock.remove()?;
     done
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::stand_in::{StandIn, ask};
+use crate::stand_in::{StandIn, ask};
 use crate::support::{Dir, PLAN, plan_of, row};
 
 #[test]

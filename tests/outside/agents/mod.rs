@@ -3,6 +3,4 @@
 mod confinement;
 mod contracts;
 mod lab;
-#[path = "../../suite/agents/stand_in.rs"]
-mod stand_in;
 mod work;

@@ -1,14 +1,13 @@
 //! A run that is interrupted or killed loses no work, and the same command finishes it.
 
-use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::run::{assert_all_landed_once, claims, rows, tangled};
 use super::stand_in::{DO_THE_ROW, StandIn, signal};
-use crate::support::{Run, rounds};
+use crate::support::{Run, eventually, rounds};
 
 #[test]
 fn work_in_progress_survives_a_signal_and_a_kill() {
@@ -66,22 +65,49 @@ fn killed_between_steps_with_a_remote_it_lands_the_row_once() {
 }
 
 #[test]
+fn the_next_run_waits_for_a_landing_that_outlived_the_last() {
+    let repo = rows(1);
+    let claude = StandIn::worker(&repo);
+    // The files are in place by then, and the branch has yet to move.
+    let hook = r#"if grep -q ' refs/heads/main$' && mkdir ../landing 2>/dev/null; then sleep 3; fi"#;
+    repo.script(".git/hooks/reference-transaction", hook);
+    repo.kill_group_when("run --by bot", || eventually("the row lands", || repo.has("../landing")));
+    repo.shadow("run --by bot").ok();
+    assert_all_landed_once(&repo, 1);
+    claude.only_call();
+}
+
+#[test]
+fn a_landed_branch_that_git_cannot_delete_is_reported_and_deleted_later() {
+    let repo = rows(1);
+    StandIn::worker(&repo);
+    repo.git(&["config", "core.packedRefsTimeout", "0"]);
+    let lock = repo.write(".git/packed-refs.lock", "");
+    repo.shadow("run --by bot").ok().says("shadow-run/0000").says("packed-refs.lock");
+    std::fs::remove_file(lock).unwrap();
+    repo.shadow("run --by bot").ok();
+    assert_all_landed_once(&repo, 1);
+}
+
+#[test]
 fn four_jobs_killed_at_random_moments_land_each_of_40_rows_once() {
+    const LINE: &str = "run --by bot --jobs 4";
     for seed in 0..rounds(1, 5) {
         let (repo, mut random) = (tangled(40), fastrand::Rng::with_seed(seed as u64));
         StandIn::worker(&repo);
         for _ in 0..6 {
-            let run = repo.shadow_command("run --by bot --jobs 4").process_group(0).spawn().unwrap();
-            std::thread::sleep(Duration::from_millis(random.u64(50..900)));
-            // Either the program alone, or with the git that it is running.
+            let moment = Duration::from_millis(random.u64(50..900));
+            // Either the program alone, or its whole group.
             if random.bool() {
+                let run = repo.shadow_command(LINE).spawn().unwrap();
+                std::thread::sleep(moment);
                 signal(&run, Signal::KILL);
+                Run::wait(run);
             } else {
-                kill_process_group(Pid::from_child(&run), Signal::KILL).unwrap();
+                repo.kill_group_when(LINE, || std::thread::sleep(moment));
             }
-            Run::wait(run);
         }
-        repo.shadow("run --by bot --jobs 4").ok();
+        repo.shadow(LINE).ok().omits("warning");
         assert_all_landed_once(&repo, 40);
         repo.fsck();
     }

@@ -76,6 +76,15 @@ if grep -q 'shared/' "$call/stdin"; then mkdir "$log/shared" || exit 8; sleep 0.
     repo.fsck();
 }
 
+/// There, every ref shares one lock.
+#[test]
+fn four_jobs_drain_a_reftable_repository() {
+    let Some(repo) = Dir::reftable_repo(plan_of((0..12).map(row))) else { return };
+    StandIn::worker(&repo);
+    repo.shadow("run --by bot --jobs 4").ok().omits("warning");
+    assert_all_landed_once(&repo, 12);
+}
+
 #[test]
 fn jobs_work_at_the_same_time() {
     let repo = rows(3);

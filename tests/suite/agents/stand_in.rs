@@ -1,6 +1,6 @@
 //! Scripts that stand in for the engines: they answer the probes, keep what they were given, and
 //! replay recorded streams.
-#![allow(dead_code, reason = "the benchmark uses a part of this")]
+#![allow(dead_code, reason = "each test program uses a part of this")]
 
 use std::fs;
 use std::path::PathBuf;

@@ -31,12 +31,7 @@ fn sha_256() {
 
 #[test]
 fn reftable() {
-    let computer = Dir::computer();
-    if computer.try_git(&["init", "-q", "--ref-format=reftable", "probe"]).code != Some(0) {
-        // Straight to stderr, which the test runner does not capture.
-        return std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED reftable: it needs git 2.45\n").unwrap();
-    }
-    whole_loop(&computer.new_repo("repo", &["--ref-format=reftable"], PLAN));
+    Dir::reftable_repo(PLAN).inspect(whole_loop);
 }
 
 #[test]

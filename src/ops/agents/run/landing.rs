@@ -109,9 +109,9 @@ impl Job<'_> {
                 Err(failure) => return Err(failure),
             }
             fault::point("run-proven");
-            let (tip, _whole_plan) = (self.workshop.tip()?, self.project.lock()?);
+            let (tip, turn) = (self.workshop.tip()?, self.project.lock()?);
             if check_target(self.project, &run.target)? == target {
-                repo.fast_forward(tip)?;
+                turn.fast_forward(tip)?;
                 fault::point("run-landed");
                 return Ok(Ok(tip));
             }

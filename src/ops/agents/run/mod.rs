@@ -155,18 +155,15 @@ pub fn run(project: &Project, options: &Options, watch: &dyn Watch) -> Result<Ra
     let (repo, started) = (&project.repo, Instant::now());
     let seats =
         (1..=options.jobs).map(|n| format!("{}-{n}", options.name).parse()).collect::<Result<Vec<Seat>, _>>()?;
+    // This waits for the last run's final fast-forward, which finishes even after a kill.
+    let whole_plan = project.lock()?;
     project.read()?;
     let target = repo.head()?.branch.ok_or(Error::Detached)?;
     let name = blake3::hash(options.name.as_str().as_bytes()).to_hex();
     let only_run = fs::Lock::try_take(&repo.sidecar(&format!("run/{}-{name:.12}.lock", project.plan.key())))?;
     let only_run = only_run.ok_or_else(|| Error::AlreadyRunning { name: options.name.clone() })?;
-    // The last run's final fast-forward finishes even after a kill, and may be doing so right now.
-    (1..5).fold(check_target(project, &target), |checked, round| {
-        checked.or_else(|_| {
-            crate::git::pause(round);
-            check_target(project, &target)
-        })
-    })?;
+    check_target(project, &target)?;
+    drop(whole_plan);
 
     let request = options.choices.request(Purpose::Work).dir(repo.root());
     let mut runner = options.choices.runner(&request, watch)?;
