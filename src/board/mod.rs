@@ -10,6 +10,7 @@ mod journal;
 mod lanes;
 mod local;
 mod place;
+mod pool;
 mod remote;
 mod replay;
 mod sync;
@@ -18,15 +19,16 @@ mod writer;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 
-use crate::claim::{self, Body, Slot, State};
+use crate::claim;
 use crate::config::{self, RemotePrefix, Settings};
 use crate::git::{self, Oid, Remote, RemoteChoice, Repo};
-use crate::id::{CloneId, PlanKey, Priority, RowId};
+use crate::id::{CloneId, PlanKey, RowId};
 use crate::yaml;
 pub use error::Error;
 pub use journal::Journal;
 pub use place::Place;
 use place::{BOARD, LOST, REMOTES};
+pub use pool::{Pool, Sighting};
 pub use sync::{Mishap, Synced};
 pub use writer::{Mode, Writer};
 
@@ -151,14 +153,6 @@ impl<'a> Board<'a> {
     /// The rows that have a journal.
     pub fn row_ids(&self, key: PlanKey) -> Result<Vec<RowId>> {
         Ok(self.list(Some(key))?.keys().filter_map(Place::row).collect())
-    }
-
-    /// The board's priority for a plan, which overrides its Brief.
-    pub fn priority(&self, key: PlanKey) -> Result<Option<Priority>> {
-        Ok(match self.journal(Place { key, slot: Slot::Priority })?.state {
-            State::At(claim::Record { body: Body::Priority(priority), .. }) => Some(priority),
-            _ => None,
-        })
     }
 
     /// The last records of the journals that lost to the remote's, in no order.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Error;
-use crate::board::{Board, Journal, Place, Writer};
+use crate::board::{Board, Journal, Place, Pool, Writer};
 use crate::claim::{Record, Reopen};
 use crate::env;
 use crate::error::Result;
@@ -19,6 +19,8 @@ pub struct Desk<'a> {
     pub plan: Plan<'a>,
     pub health: Health,
     pub board: Board<'a>,
+    /// The boards of the entity's other clones, where a view covers the computer.
+    pub others: Vec<Board<'a>>,
     pub key: PlanKey,
     pub now: Stamp,
 }
@@ -27,7 +29,11 @@ impl<'a> Desk<'a> {
     pub fn new(project: &'a Project, text: &'a str) -> Self {
         let (plan, now) = (Plan::parse(text), env::now());
         let (board, key) = (Board::of(&project.repo), project.plan.key());
-        Self { project, text, health: plan.health(now), plan, board, key, now }
+        Self { project, text, health: plan.health(now), plan, board, others: Vec::new(), key, now }
+    }
+
+    pub fn pool(&self) -> Pool<'_> {
+        Pool { own: &self.board, others: &self.others }
     }
 
     /// A row that is not there may only have failed to parse, and the error says so.
@@ -48,13 +54,16 @@ impl<'a> Desk<'a> {
 
     /// The journals of the rows that are not completed. Those of finished work are never opened.
     pub fn open_journals(&self) -> Result<BTreeMap<RowId, Journal>> {
-        let open: Vec<_> = self.plan.rows().iter().filter(|row| !row.is_completed()).map(|row| row.id).collect();
-        Ok(self.board.rows(self.key, &open)?)
+        Ok(self.board.rows(self.key, &self.open_rows().collect::<Vec<_>>())?)
+    }
+
+    pub fn open_rows(&self) -> impl Iterator<Item = RowId> {
+        self.plan.rows().iter().filter(|row| !row.is_completed()).map(|row| row.id)
     }
 
     /// The board's priority, else the Brief's.
     pub fn priority(&self) -> Result<Priority> {
-        Ok(self.board.priority(self.key)?.unwrap_or_else(|| self.plan.brief().priority()))
+        Ok(self.pool().priority(self.key)?.unwrap_or_else(|| self.plan.brief().priority()))
     }
 
     pub fn newest_receipt(&self, row: RowId) -> Option<Stamp> {

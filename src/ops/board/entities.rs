@@ -37,7 +37,8 @@ struct Seen<T> {
     id: EntityId,
     root: PathBuf,
     plan: PlanPath,
-    journals: Journals,
+    /// The rows whose journals it had to read. It passes over finished ones, which another clone may show as held.
+    live: Vec<RowId>,
     view: T,
 }
 
@@ -85,23 +86,17 @@ pub fn each_entity<T: Send>(at: &Locator, reach: &Reach, prepare: Prepare<'_>, v
 
 /// The first clone's view of an entity, with whatever newer the computer's other clones have seen.
 fn pool<T>(clones: Vec<Seen<T>>, view: View<'_, T>) -> Option<T> {
-    let mut clones = clones.into_iter();
-    let Seen { root, plan, mut journals, view: alone, .. } = clones.next()?;
-    let rank = |journal: &Journal| {
-        journal.state.record().map(|last| (journal.is_confirmed(), last.mark.time, last.mark.nonce))
+    let pooled = |first: &Seen<T>, rest: &[Seen<T>]| {
+        let open = |seen: &Seen<T>| Project::at(&seen.root, seen.plan.clone());
+        let (project, others) = (open(first)?, rest.iter().filter_map(|seen| open(seen).ok()).collect::<Vec<_>>());
+        let text = project.try_read()?.unwrap_or_default();
+        let others = others.iter().map(|other| Board::of(&other.repo)).collect();
+        let live = clones.iter().flat_map(|seen| seen.live.iter().copied());
+        view(&Survey::pooled(&Desk { others, ..Desk::new(&project, &text) }, live)?)
     };
-    let mut has_news = false;
-    for (row, journal) in clones.flat_map(|other| other.journals) {
-        if journals.get(&row).is_none_or(|known| rank(known) < rank(&journal)) {
-            journals.insert(row, journal);
-            has_news = true;
-        }
-    }
-    let pooled = || {
-        let project = Project::at(&root, plan)?;
-        view(&Survey::with(&Desk::new(&project, &project.try_read()?.unwrap_or_default()), journals)?)
-    };
-    Some(has_news.then(pooled).and_then(Result::ok).unwrap_or(alone))
+    let (first, rest) = clones.split_first()?;
+    let pooled = if rest.is_empty() { None } else { pooled(first, rest).ok() };
+    pooled.or_else(|| Some(clones.into_iter().next()?.view))
 }
 
 /// The chosen plan and those that it names; with none chosen or near, all that the repository has.
@@ -153,13 +148,12 @@ fn survey_all<T>(any: &Project, read: &[(&Project, String)], view: View<'_, T>) 
     }
     let show = |desk: &Desk<'_>, journals| {
         let (survey, Project { repo, plan }) = (Survey::with(desk, journals)?, desk.project);
-        let (view, journals) = (view(&survey)?, survey.journals);
         Ok::<_, Failure>(Seen {
             id: desk.project.entity(),
             root: repo.root().to_owned(),
             plan: plan.clone(),
-            journals,
-            view,
+            live: survey.journals.keys().copied().collect(),
+            view: view(&survey)?,
         })
     };
     let mut seen = Vec::new();

@@ -1,6 +1,6 @@
 //! Where each row of a plan stands, by the plan and the board together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -46,6 +46,15 @@ impl<'a> Survey<'a> {
 
     pub(super) fn with(desk: &'a Desk<'a>, journals: BTreeMap<RowId, Journal>) -> Result<Self> {
         Ok(Self { desk, journals, lanes: desk.board.lanes(desk.key)? })
+    }
+
+    /// With the newest that any clone on the desk has seen. `live` must have each row that one of them shows as held.
+    pub(super) fn pooled(desk: &'a Desk<'a>, live: impl Iterator<Item = RowId>) -> Result<Self> {
+        let rows: BTreeSet<_> = desk.open_rows().chain(live).collect();
+        let newest = desk.pool().rows(desk.key, &Vec::from_iter(rows))?;
+        let journals: BTreeMap<_, _> = newest.into_iter().map(|(row, sighting)| (row, sighting.journal)).collect();
+        let held = journals.values().filter_map(|journal| journal.state.held());
+        Ok(Self { desk, lanes: held.filter_map(|claim| claim.lane(claim.since)).collect(), journals })
     }
 
     pub fn standing(&self, row: &Row<'_>) -> Standing {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use crate::board::Sighting;
 use crate::claim::{self, Event};
 use crate::error::Result;
 use crate::id::{PlanPath, RowId};
@@ -145,8 +146,8 @@ pub fn history(Survey { desk, journals, .. }: &Survey<'_>) -> Vec<view::Happenin
     let rows: Vec<_> = moved.into_iter().take(MOST_HISTORY).map(|(id, _)| id).collect();
 
     let mut happenings = Vec::new();
-    for journal in desk.board.rows(desk.key, &rows).unwrap_or_default().values() {
-        let events = journal.history(&desk.board).take(MOST_HISTORY);
+    for Sighting { board, journal } in desk.pool().rows(desk.key, &rows).unwrap_or_default().values() {
+        let events = journal.history(board).take(MOST_HISTORY);
         happenings.extend(events.filter_map(|(state, _)| happening(state.record()?)));
     }
     happenings.sort_by_key(|happening| Reverse(happening.time));

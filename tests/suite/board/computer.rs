@@ -1,7 +1,10 @@
 //! Several plans and several repositories on one computer.
 
+use serde_json::json;
+
+use super::at;
 use crate::support::team::Team;
-use crate::support::{Dir, PLAN};
+use crate::support::{Dir, PLAN, plan_of, row};
 
 fn named(project: &str) -> String {
     PLAN.replace("lantern", project)
@@ -66,7 +69,7 @@ fn deleted_clones_do_not_fill_the_screen_and_the_hint_forgets_them() {
     }
     let screen = computer.shadow("status --all").ok().prints("and 2 more, of 5").stdout;
     computer.shadow(screen.split('`').nth(1).unwrap().strip_prefix("git shadow ").unwrap()).ok();
-    assert_eq!(computer.shadow("status --all --json").ok().json()["unreadable"], serde_json::json!([]));
+    assert_eq!(computer.shadow("status --all --json").ok().json()["unreadable"], json!([]));
 }
 
 #[test]
@@ -122,4 +125,54 @@ fn clones_of_one_origin_are_one_entity_with_the_claims_of_all() {
             clone.text()
         );
     }
+}
+
+/// What `status --all` says of the one entity, which must not depend on where it is run.
+#[track_caller]
+fn pooled(clones: [&Dir; 2], field: &str) -> serde_json::Value {
+    let [one, two] = clones.map(|clone| clone.shadow("status --all --json").ok().json()["entities"][0][field].take());
+    assert_eq!(one, two);
+    one
+}
+
+#[test]
+fn a_claim_that_one_clone_saw_end_is_not_shown_held_for_another() {
+    let team = Team::on_disk(PLAN);
+    let (worker, stale) = (&team.first, &team.join("stale"));
+    worker.shadow("throw bb22 --by a").ok();
+    stale.shadow("throw bb22 --by b").exits(1);
+    stale.shadow("init").ok();
+    worker.work("rank.txt");
+    worker.shadow("accept bb22 --by a").ok();
+    assert_eq!(stale.claims(), ["~bb22 a"]);
+    assert_eq!(pooled([worker, stale], "claims"), json!([]));
+    assert_eq!(pooled([worker, stale], "ready"), json!(["~cc33"]));
+    stale.shadow("status --all").ok().prints("1 proven but not landed");
+    stale.shadow("browse --all --out ../page.html").ok();
+    assert!(stale.root().read("page.html").contains(r#""what":"proved""#));
+}
+
+#[test]
+fn the_later_record_is_shown_whatever_its_clock_said() {
+    let team = Team::on_disk(PLAN);
+    let (fast, slow) = (&at(&team.first, "09:04:00"), &at(&team.join("slow"), "09:00:00"));
+    fast.shadow("throw bb22 --by a").ok();
+    slow.shadow("return bb22 --by a").ok();
+    assert_eq!(pooled([fast, slow], "claims"), json!([]));
+    slow.shadow("throw bb22 --by b --offline").ok();
+    fast.shadow("fetch").ok();
+    assert_eq!(pooled([fast, slow], "claims")[0]["seat"], "b");
+}
+
+#[test]
+fn paths_and_priority_are_pooled_too() {
+    let team = Team::on_disk(&plan_of([0, 1].map(|n| format!("{} | paths: src/**", row(n)))));
+    let clones = [&team.first, &team.join("other")];
+    clones[1].shadow("init").ok();
+    clones[0].shadow("throw 0000 --by a").ok();
+    clones[0].shadow("priority 1").ok();
+    assert_eq!(pooled(clones, "ready"), json!([]));
+    assert_eq!(pooled(clones, "priority"), 1);
+    clones[1].shadow("return 0000 --by a").ok();
+    assert_eq!(pooled(clones, "ready"), json!(["~0000", "~0001"]));
 }

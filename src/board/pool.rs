@@ -1,0 +1,67 @@
+//! One board as several clones on this computer have seen it.
+
+use std::collections::BTreeMap;
+
+use super::journal::history;
+use super::{Board, Journal, Place, Result};
+use crate::claim::{Body, Record, Slot, State};
+use crate::id::{PlanKey, Priority, RowId};
+
+/// A clone's board and those of the other clones of its origin. Each journal is read where it is newest.
+pub struct Pool<'a> {
+    pub own: &'a Board<'a>,
+    pub others: &'a [Board<'a>],
+}
+
+/// One clone's copy of a journal.
+pub struct Sighting<'a> {
+    pub board: &'a Board<'a>,
+    pub journal: Journal,
+}
+
+impl<'a> Pool<'a> {
+    /// The journals that these rows have.
+    pub fn rows(&self, key: PlanKey, rows: &[RowId]) -> Result<BTreeMap<RowId, Sighting<'a>>> {
+        let mut newest = BTreeMap::new();
+        for board in std::iter::once(self.own).chain(self.others) {
+            for (row, journal) in board.rows(key, rows)? {
+                let sighting = Sighting { board, journal };
+                if newest.get(&row).is_none_or(|known| sighting.is_ahead_of(known)) {
+                    newest.insert(row, sighting);
+                }
+            }
+        }
+        Ok(newest)
+    }
+
+    /// The board's priority for a plan, which overrides its Brief.
+    pub fn priority(&self, key: PlanKey) -> Result<Option<Priority>> {
+        let read = |board| {
+            Board::journal(board, Place { key, slot: Slot::Priority }).map(|journal| Sighting { board, journal })
+        };
+        let mut newest = read(self.own)?;
+        for board in self.others {
+            newest = Some(read(board)?).filter(|other| other.is_ahead_of(&newest)).unwrap_or(newest);
+        }
+        Ok(match newest.journal.state {
+            State::At(Record { body: Body::Priority(priority), .. }) => Some(priority),
+            _ => None,
+        })
+    }
+}
+
+impl Sighting<'_> {
+    /// Clocks differ, so they decide only between copies that share no line of history.
+    fn is_ahead_of(&self, other: &Self) -> bool {
+        if self.journal.base == other.journal.base {
+            return other.journal.is_confirmed() && !self.journal.is_confirmed();
+        }
+        let written = |of: &Self| of.journal.confirmed.record().map(|last| (last.mark.time, last.mark.nonce));
+        self.follows(other) || (!other.follows(self) && written(self) > written(other))
+    }
+
+    fn follows(&self, earlier: &Self) -> bool {
+        let mut past = history(self.board.repo, self.journal.place, self.journal.base);
+        earlier.journal.base.is_none_or(|base| past.any(|(id, _)| id == base))
+    }
+}
