@@ -41,7 +41,10 @@ impl<'a> Pool<'a> {
         };
         let mut newest = read(self.own)?;
         for board in self.others {
-            newest = Some(read(board)?).filter(|other| other.is_ahead_of(&newest)).unwrap_or(newest);
+            let sighting = read(board)?;
+            if sighting.is_ahead_of(&newest) {
+                newest = sighting;
+            }
         }
         Ok(match newest.journal.state {
             State::At(Record { body: Body::Priority(priority), .. }) => Some(priority),
@@ -60,6 +63,7 @@ impl Sighting<'_> {
         self.follows(other) || (!other.follows(self) && written(self) > written(other))
     }
 
+    /// Not `journal::standing`, which needs both chains in one repository and takes a missing tip for a shallow cut.
     fn follows(&self, earlier: &Self) -> bool {
         let mut past = history(self.board.repo, self.journal.place, self.journal.base);
         earlier.journal.base.is_none_or(|base| past.any(|(id, _)| id == base))

@@ -18,7 +18,7 @@ pub(super) const TURN_LOCK: &str = "shadow-plan.lock";
 /// The right to write a plan in this worktree, to commit there, and to move its branch.
 #[derive(Debug)]
 pub struct Turn<'a> {
-    pub(super) repo: &'a Repo,
+    repo: &'a Repo,
     held: Option<fs::Lock>,
 }
 

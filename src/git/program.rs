@@ -80,7 +80,11 @@ impl Git {
     /// For a git that writes a ref, the config or the user's index. It is not cut short with us, since a lock file
     /// that it left would stop other gits, and `held` is not free for our successor until it has ended.
     pub(super) fn locking(self, held: Option<&fs::Lock>) -> Self {
-        Self { child: held.into_iter().fold(self.child, Child::keeping).scope(Scope::Lenient), ..self }
+        let child = match held {
+            Some(lock) => self.child.keeping(lock),
+            None => self.child,
+        };
+        Self { child: child.scope(Scope::Lenient), ..self }
     }
 
     /// However it ended.

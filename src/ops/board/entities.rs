@@ -86,17 +86,22 @@ pub fn each_entity<T: Send>(at: &Locator, reach: &Reach, prepare: Prepare<'_>, v
 
 /// The first clone's view of an entity, with whatever newer the computer's other clones have seen.
 fn pool<T>(clones: Vec<Seen<T>>, view: View<'_, T>) -> Option<T> {
-    let pooled = |first: &Seen<T>, rest: &[Seen<T>]| {
-        let open = |seen: &Seen<T>| Project::at(&seen.root, seen.plan.clone());
-        let (project, others) = (open(first)?, rest.iter().filter_map(|seen| open(seen).ok()).collect::<Vec<_>>());
-        let text = project.try_read()?.unwrap_or_default();
-        let others = others.iter().map(|other| Board::of(&other.repo)).collect();
-        let live = clones.iter().flat_map(|seen| seen.live.iter().copied());
-        view(&Survey::pooled(&Desk { others, ..Desk::new(&project, &text) }, live)?)
-    };
-    let (first, rest) = clones.split_first()?;
-    let pooled = if rest.is_empty() { None } else { pooled(first, rest).ok() };
-    pooled.or_else(|| Some(clones.into_iter().next()?.view))
+    if let [first, rest @ ..] = &clones[..]
+        && !rest.is_empty()
+        && let Ok(pooled) = view_pooled(first, rest, view)
+    {
+        return Some(pooled);
+    }
+    clones.into_iter().next().map(|first| first.view)
+}
+
+fn view_pooled<T>(first: &Seen<T>, rest: &[Seen<T>], view: View<'_, T>) -> Result<T> {
+    let open = |seen: &Seen<T>| Project::at(&seen.root, seen.plan.clone());
+    let (project, others) = (open(first)?, rest.iter().filter_map(|seen| open(seen).ok()).collect::<Vec<_>>());
+    let text = project.try_read()?.unwrap_or_default();
+    let others = others.iter().map(|other| Board::of(&other.repo)).collect();
+    let live = std::iter::once(first).chain(rest).flat_map(|seen| seen.live.iter().copied());
+    view(&Survey::pooled(&Desk { others, ..Desk::new(&project, &text) }, live)?)
 }
 
 /// The chosen plan and those that it names; with none chosen or near, all that the repository has.
