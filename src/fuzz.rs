@@ -1,12 +1,12 @@
 //! What the fuzzers under `tests/fuzz` call. Each panics when a rule does not hold for its input.
 
-use crate::calls::Ending;
-use crate::claim::Record;
-use crate::host::{self, Answer, Engine, Fault};
+use crate::base::text::from_bytes;
+use crate::base::time::Stamp;
+use crate::board::claim::Record;
+use crate::engine::calls::Ending;
+use crate::engine::{self, Answer, Engine, Fault};
 use crate::plan::{self, laws};
-use crate::record::{Liveness, RunHistory};
-use crate::text::from_bytes;
-use crate::time::Stamp;
+use crate::run_log::{Liveness, RunHistory};
 
 /// The input's texts, which NUL bytes separate.
 fn texts<const N: usize>(bytes: &[u8]) -> [String; N] {
@@ -46,7 +46,7 @@ pub fn record(bytes: &[u8]) {
 /// An engine's output, which also serves as its last words and as its complaint.
 pub fn streams(bytes: &[u8]) {
     for &engine in Engine::ALL {
-        match host::parse(engine, bytes) {
+        match engine::parse(engine, bytes) {
             Ok(answer) => check_ending(&answer),
             Err(error) => drop(error.to_string()),
         }

@@ -5,47 +5,28 @@
 //! terminal, and [`main`] is the command line. Everything else is reached through the commands and
 //! their `--json` output.
 
-mod accept;
-mod agents;
+mod base;
 mod board;
-mod calls;
-mod claim;
 mod cli;
-mod commit_message;
-mod computer;
 mod config;
-mod context;
-mod error;
-mod event;
+mod engine;
 mod evidence;
-mod fault;
-mod fs;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod git;
-mod hint;
-mod hooks;
 pub mod host;
-mod id;
+mod install;
+mod land;
 mod mcp;
 mod ops;
 mod packet;
-mod parallel;
+mod page;
 mod plan;
-mod process;
 mod project;
-mod proof;
-mod queue;
-mod record;
 mod run;
-mod seats;
-mod secret;
-mod setup;
-mod snapshot;
-mod text;
-mod time;
-mod view;
-mod yaml;
+mod run_log;
+mod status;
+mod workspace;
 
 pub use cli::main;
 #[doc(hidden)]

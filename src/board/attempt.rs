@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use super::names::ATTEMPTS;
 use super::{Board, JournalId, Result};
-use crate::claim::{Record, State};
+use crate::base::id::{Nonce, PlanKey};
+use crate::base::{fault, fs};
+use crate::board::claim::{Record, State};
 use crate::git::{Oid, Repo};
-use crate::id::{Nonce, PlanKey};
-use crate::{fault, fs};
 
 const TOKENS: &str = "attempts";
 

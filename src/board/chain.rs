@@ -1,9 +1,9 @@
 //! A journal's commits from one tip back. Every question about a journal's past is asked here.
 
 use super::JournalId;
-use crate::claim::{self, Record, State, Unreadable};
+use crate::base::id::Nonce;
+use crate::board::claim::{self, Record, State, Unreadable};
 use crate::git::{Entry, Flaw, Oid, Repo};
-use crate::id::Nonce;
 
 /// Where a journal's commits are read.
 pub(super) trait Entries {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Board, Journal, JournalId, Result};
-use crate::claim::{Body, Record, Slot, State};
-use crate::id::{PlanKey, Priority, RowId};
+use crate::base::id::{PlanKey, Priority, RowId};
+use crate::board::claim::{Body, Record, Slot, State};
 
 /// A clone's board and those of the other clones of its origin. Each journal is read where it is newest.
 pub struct Clones<'a> {

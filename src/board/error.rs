@@ -2,12 +2,12 @@
 
 use snafu::Snafu;
 
-use crate::claim::{Refusal, Slot, Unreadable};
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, hint};
+use crate::base::{fs, text};
+use crate::board::claim::{Refusal, Slot, Unreadable};
 use crate::config::RemotePrefix;
-use crate::error::{Advice, Advise, Code};
 use crate::git::{self, Remote, Silence};
-use crate::hint::{Command, hint};
-use crate::{fs, text};
 
 #[derive(Debug, Snafu)]
 pub enum Error {

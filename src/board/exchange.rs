@@ -6,11 +6,11 @@ use super::chain::Relation;
 use super::names::{BOARD, LOST};
 use super::writer::ROUNDS;
 use super::{Error, Journal, JournalId, Result, SyncProblem, Writer};
-use crate::claim::{Record, Slot};
+use crate::base::id::PlanKey;
+use crate::base::{fault, fs};
+use crate::board::claim::{Record, Slot};
 use crate::config::RemotePrefix;
 use crate::git::{self, Oid, Pushed, RefLock, Remote, Update};
-use crate::id::PlanKey;
-use crate::{fault, fs};
 
 /// Marks that this clone has been told what a write publishes.
 const TOLD_MARKER: &str = "told";

@@ -5,7 +5,7 @@ use super::names::SEEN;
 use super::sync::needs_lanes;
 use super::writer::ROUNDS;
 use super::{Error, JournalId, Result, Writer};
-use crate::claim::State;
+use crate::board::claim::State;
 use crate::config::RemotePrefix;
 use crate::git::{Oid, Remote};
 

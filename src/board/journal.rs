@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::chain::{Chain, Relation};
 use super::{Board, JournalId};
-use crate::claim::{self, Action, Decided, Record, Slot, State};
+use crate::base::id::Nonce;
+use crate::board::claim::{self, Action, Decided, Record, Slot, State};
 use crate::git::{Oid, Repo};
-use crate::id::Nonce;
 
 #[derive(Clone, Debug)]
 pub struct Journal {

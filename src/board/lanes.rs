@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Board, Journal, JournalId, Result};
-use crate::claim::{Body, Claim, Event, GRACE, Lane, Mark, Record, Refusal, Slot, State, Unreadable};
-use crate::id::{Nonce, PlanKey, RowId};
+use crate::base::id::{Nonce, PlanKey, RowId};
+use crate::board::claim::{Body, Claim, Event, GRACE, Lane, Mark, Record, Refusal, Slot, State, Unreadable};
 
 /// How much is known when an entry is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,11 +56,12 @@ impl Board<'_> {
             return Ok(None);
         }
         // A claim that is being published outranks those that are still waiting.
-        let unlisted = if record.mark.decided == crate::claim::Decided::Remote && self.is_replay(journal_id, &lane)? {
-            Vec::new()
-        } else {
-            self.unlisted(journal_id.key)?
-        };
+        let unlisted =
+            if record.mark.decided == crate::board::claim::Decided::Remote && self.is_replay(journal_id, &lane)? {
+                Vec::new()
+            } else {
+                self.unlisted(journal_id.key)?
+            };
         if let Some(rival) = listed
             .iter()
             .chain(&unlisted)

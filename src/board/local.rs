@@ -5,8 +5,8 @@ use super::lanes::Sight;
 use super::names::BOARD;
 use super::writer::ROUNDS;
 use super::{Error, JournalId, LOCAL_MARKER, OFFLINE_MARKER, Result, Writer};
-use crate::claim::{self, Action, Decided, Mark, Record};
-use crate::fs;
+use crate::base::fs;
+use crate::board::claim::{self, Action, Decided, Mark, Record};
 
 impl Writer<'_> {
     pub(super) fn write_here(&self, journal_id: JournalId, action: &Action, mut mark: Mark) -> Result<Record> {

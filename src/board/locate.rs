@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::location::{DefaultBranch, FILE, Location, Prefix, USUAL_BRANCHES};
 use super::names::SEEN;
 use super::{Error, JournalId, Result, Writer};
+use crate::base::id::PlanPath;
+use crate::base::{fs, yaml};
 use crate::config::{self, RemotePrefix, Settings};
 use crate::git::{self, Listing, Oid, Remote, Silence, Update};
-use crate::id::PlanPath;
-use crate::{fs, yaml};
 
 /// Matches the end of every journal's ref, under any prefix.
 const ANY_JOURNAL: &str = "????????????/*";

@@ -5,9 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Board, Result};
+use crate::base::yaml;
 use crate::config::{self, RemotePrefix, Settings};
 use crate::git::{Oid, Remote};
-use crate::yaml;
 
 pub(super) const FILE: &str = "location.json";
 /// The default branch of a remote whose HEAD names none.

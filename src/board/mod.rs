@@ -5,6 +5,7 @@
 
 mod attempt;
 mod chain;
+pub mod claim;
 mod clones;
 mod error;
 mod exchange;
@@ -26,11 +27,10 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 
-use crate::claim;
+use crate::base::fs;
+use crate::base::id::{CloneId, PlanKey, RowId};
 use crate::config::{RemotePrefix, Settings};
-use crate::fs;
 use crate::git::{self, Oid, Remote, RemoteChoice, Repo};
-use crate::id::{CloneId, PlanKey, RowId};
 use chain::Chain;
 pub use clones::{Clones, JournalCopy};
 pub use error::Error;
@@ -85,7 +85,7 @@ impl<'a> Board<'a> {
         match &self.choice {
             RemoteChoice::Local | RemoteChoice::Remote(_) => Ok(()),
             RemoteChoice::Missing(name) => Err(Error::MissingRemote {
-                name: crate::text::bounded(name, 100),
+                name: crate::base::text::bounded(name, 100),
             }),
             RemoteChoice::Unclear(remotes) => Err(Error::UnclearRemote {
                 remotes: remotes.clone(),

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::claim::Slot;
-use crate::id::{PlanKey, RowId};
+use crate::base::id::{PlanKey, RowId};
+use crate::board::claim::Slot;
 
 pub const BOARD: &str = "refs/shadow/board";
 pub const REMOTES: &str = "refs/shadow/remotes";

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Error, JournalId};
-use crate::claim::{Decided, Phase, Record, Refusal, Slot, State};
+use crate::board::claim::{Decided, Phase, Record, Refusal, Slot, State};
 use crate::git::Remote;
 
 /// Something of ours that did not hold.

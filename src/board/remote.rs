@@ -4,10 +4,10 @@ use super::attempt::Attempt;
 use super::exchange::{Move, Sent};
 use super::writer::ROUNDS;
 use super::{Error, Journal, JournalId, Result, Writer};
-use crate::claim::{self, Action, Mark, Record};
+use crate::base::id::{Nonce, PlanKey, PlanPath, RowId, Seat};
+use crate::base::time::Stamp;
+use crate::board::claim::{self, Action, Mark, Record};
 use crate::git::{self, Oid, Remote, Update};
-use crate::id::{Nonce, PlanKey, PlanPath, RowId, Seat};
-use crate::time::Stamp;
 
 /// A record that follows what the remote was last seen to hold, and the moves that would publish it.
 pub(super) struct Decision {

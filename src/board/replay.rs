@@ -5,7 +5,7 @@ use super::exchange::{Move, News, Sent, keep};
 use super::names::BOARD;
 use super::writer::ROUNDS;
 use super::{Error, Journal, JournalId, Result, SyncProblem, Writer};
-use crate::claim::{Decided, Record, Refusal};
+use crate::board::claim::{Decided, Record, Refusal};
 use crate::git::{self, RefLock, Remote};
 
 impl Writer<'_> {

@@ -6,8 +6,8 @@ use super::attempt::Attempt;
 use super::exchange::{Atomicity, Move, News};
 use super::replay::restoring;
 use super::{Error, Journal, LOCAL_MARKER, OFFLINE_MARKER, Result, SyncProblem, Writer};
-use crate::claim::{Event, Slot, State};
-use crate::fs;
+use crate::base::fs;
+use crate::board::claim::{Event, Slot, State};
 use crate::git::{Pushed, Remote};
 
 /// Journals in one push. Hosted servers count pushes, and a command line has a length.

@@ -3,11 +3,11 @@
 use super::attempt::Attempt;
 use super::exchange::{Move, Sent};
 use super::{JournalId, Result, Writer};
-use crate::claim::action::Throw;
-use crate::claim::{Action, Body, Claim, Record};
+use crate::base::id::PlanPath;
+use crate::base::time::Stamp;
+use crate::board::claim::action::Throw;
+use crate::board::claim::{Action, Body, Claim, Record};
 use crate::git::Remote;
-use crate::id::PlanPath;
-use crate::time::Stamp;
 
 /// How often the claims are decided again as one, because another writer came first.
 const SHARED_ROUNDS: usize = 3;

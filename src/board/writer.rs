@@ -5,14 +5,14 @@ use std::cell::{Cell, RefCell};
 use super::lanes::Sight;
 use super::location::Location;
 use super::{Board, Error, JournalId, Result};
-use crate::claim::{Action, Decided, Mark, Record};
+use crate::base::context::Context;
+use crate::base::fs;
+use crate::base::hint::{Command, hint};
+use crate::base::id::{Nonce, PlanPath};
+use crate::base::time::Stamp;
+use crate::board::claim::{Action, Decided, Mark, Record};
 use crate::config::{RemotePrefix, Settings};
-use crate::context::Context;
-use crate::fs;
 use crate::git::{Oid, Remote};
-use crate::hint::{Command, hint};
-use crate::id::{Nonce, PlanPath};
-use crate::time::Stamp;
 
 /// How often a write decides again because another writer came first.
 pub(super) const ROUNDS: usize = 40;

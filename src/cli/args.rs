@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::ui::Ui;
+use crate::base::context::{Context, Locator};
+use crate::base::error::Code;
+use crate::base::hint::{Command, hint};
+use crate::base::id::{RowId, Seat};
+use crate::base::time::Span;
 use crate::board::Mode;
-use crate::context::{Context, Locator};
-use crate::error::Code;
-use crate::hint::{Command, hint};
-use crate::id::{RowId, Seat};
 use crate::ops::archive::Extent;
 use crate::packet::DEFAULT_BUDGET;
-use crate::seats::{self, Acting};
-use crate::time::Span;
+use crate::workspace::seats::{self, Acting};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -63,8 +63,8 @@ impl Row {
 #[snafu(display("this command needs a row's id"))]
 pub struct NoRow;
 
-impl crate::error::Advise for NoRow {
-    fn advice(&self) -> crate::error::Advice {
+impl crate::base::error::Advise for NoRow {
+    fn advice(&self) -> crate::base::error::Advice {
         Code::Usage.advise(hint![Command::new("status"), " lists the ids"])
     }
 }
@@ -85,11 +85,11 @@ pub struct ByOrBound {
 }
 
 impl ByOrBound {
-    pub fn seat(&self, context: &Context) -> crate::error::Result<Seat> {
+    pub fn seat(&self, context: &Context) -> crate::base::error::Result<Seat> {
         seats::seat(context, self.seat.clone())
     }
 
-    pub fn acting(&self, context: &Context, row: &Row) -> crate::error::Result<Acting> {
+    pub fn acting(&self, context: &Context, row: &Row) -> crate::base::error::Result<Acting> {
         Acting::find(context, self.seat.clone(), row.given())
     }
 }

@@ -6,12 +6,12 @@ use clap::Args;
 use unicode_width::UnicodeWidthStr;
 
 use super::ui::{DIM, Report, Ui};
-use crate::calls::{Choices, Error, ReportedFailure, Usage};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::host::Engine;
-use crate::text;
-use crate::time::Span;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::time::Span;
+use crate::engine::Engine;
+use crate::engine::calls::{Choices, Error, ReportedFailure, Usage};
 
 #[derive(Debug, Args)]
 pub struct Which {

@@ -281,7 +281,7 @@ fn with_other_name(mut error: clap::Error) -> clap::Error {
             .find(|(_, others)| others.contains(&&*typed))
             .map(|(name, _)| *name);
         if let Some(meant) = meant
-            .or_else(|| crate::text::nearest(&typed, names))
+            .or_else(|| crate::base::text::nearest(&typed, names))
             .filter(|_| is_top_level)
         {
             error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(meant.to_owned()));

@@ -1,10 +1,10 @@
 //! The arguments that say where proven work goes, and how a pull request is shown.
 
+use crate::base::error::Exit;
+use crate::base::text;
 use crate::cli::ui::{GOOD, Report, Ui};
-use crate::error::Exit;
+use crate::land::queue::PullRequest;
 use crate::ops::land_request::LandRequested;
-use crate::queue::PullRequest;
-use crate::text;
 
 // For `run`. A doc comment here would replace that command's description.
 #[derive(Clone, Debug, clap::Args)]

@@ -19,8 +19,8 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser};
 
-use crate::context::Context;
-use crate::error::Exit;
+use crate::base::context::Context;
+use crate::base::error::Exit;
 use ui::Ui;
 
 /// Hand each coding agent its own task from PLAN.md, and close a task only when its proof passes.

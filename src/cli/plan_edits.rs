@@ -3,11 +3,11 @@
 use clap::Args;
 
 use super::ui::{ID, Ui};
-use crate::error::Result;
-use crate::id::{RowId, Seat};
+use crate::base::error::Result;
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::ops::edit::{Editor, SideEffects};
 use crate::plan::{self, Glob};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct ByOrForce {

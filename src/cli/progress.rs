@@ -6,11 +6,11 @@ use std::sync::{Mutex, PoisonError};
 
 use super::calls::spent;
 use super::screen::Screen;
+use crate::base::context::Context;
+use crate::base::event::{Event, JobStep, RunEvent, Sink};
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::event::{Event, JobStep, RunEvent, Sink};
-use crate::id::RowId;
-use crate::text;
 
 pub struct Live {
     context: Context,

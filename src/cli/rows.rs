@@ -3,9 +3,9 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::ui::{ID, Ui};
-use crate::id::RowId;
-use crate::snapshot::HeldClaim;
-use crate::time::Stamp;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
+use crate::status::HeldClaim;
 
 const COLUMNS: usize = 100;
 

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use console::Term;
 
-use crate::context::Context;
-use crate::event::JobStep;
-use crate::id::RowId;
-use crate::text;
-use crate::time::Stamp;
+use crate::base::context::Context;
+use crate::base::event::JobStep;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Stamp;
 
 const SPINNER: [char; 8] = ['⠁', '⠂', '⠄', '⡀', '⢀', '⠠', '⠐', '⠈'];
 const FRAME: Duration = Duration::from_millis(120);

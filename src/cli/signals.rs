@@ -2,7 +2,7 @@
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::context::Context;
+use crate::base::context::Context;
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP cancel the operation, so that it can clean up, instead of ending us.
 pub fn cancel_on_signal(context: &Context) {

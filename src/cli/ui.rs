@@ -9,11 +9,11 @@ use std::sync::{Arc, OnceLock};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::context::{Context, Locator};
-use crate::error::{Code, Exit, Failure, Result};
-use crate::event::{Event, Sink};
-use crate::hint::{Argument, Command, Hint, Piece};
-use crate::text;
+use crate::base::context::{Context, Locator};
+use crate::base::error::{Code, Exit, Failure, Result};
+use crate::base::event::{Event, Sink};
+use crate::base::hint::{Argument, Command, Hint, Piece};
+use crate::base::text;
 
 const GIT_SHADOW: &str = "git shadow";
 /// A command with one of these already says which plans it is about.

@@ -94,7 +94,7 @@ impl Lines {
     fn section(&self) -> Option<usize> {
         self.0
             .iter()
-            .position(|line| crate::text::from_bytes(line).starts_with(SECTION))
+            .position(|line| crate::base::text::from_bytes(line).starts_with(SECTION))
     }
 
     /// The indented lines under a section, without blank lines and comments.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use snafu::ensure;
 
 use super::{EncodingSnafu, Error, InvalidSnafu, RemotePrefix, Settings};
-use crate::{text, yaml};
+use crate::base::{text, yaml};
 
 pub fn settings(bytes: &[u8]) -> Result<Settings, Error> {
     let text = tidy(bytes)?;

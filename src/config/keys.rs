@@ -9,8 +9,8 @@ use super::values::{
     AcceptMode, Argv, BoardUse, CacheFolder, CommitStyle, CommitTemplate, Count, Host, InnerPath, Lenses, List,
     Strictness, Timeout, Version,
 };
+use crate::base::time::Span;
 use crate::plan::Glob;
-use crate::time::Span;
 
 const LEASE: Span = Span::seconds(8 * 3600);
 const ACCEPT_TIMEOUT: Span = Span::seconds(900);

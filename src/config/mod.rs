@@ -12,9 +12,9 @@ use std::path::Path;
 
 use snafu::Snafu;
 
-use crate::error::{Advice, Advise, Code};
-use crate::hint::{Command, hint};
-use crate::{fs, yaml};
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, hint};
+use crate::base::{fs, yaml};
 pub use entries::Entry;
 pub use keys::Settings;
 pub use prefix::RemotePrefix;

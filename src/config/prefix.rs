@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::text;
+use crate::base::text;
 
 /// Whole namespaces: a refspec on one of these would take every ref in it for a journal.
 const NAMESPACES: [&str; 5] = ["refs/heads", "refs/tags", "refs/notes", "refs/pull", "refs/shadow"];

@@ -1,6 +1,6 @@
 use super::*;
-use crate::error::Exit;
-use crate::time::Span;
+use crate::base::error::Exit;
+use crate::base::time::Span;
 
 const FULL: &str = "\
 # Réglages de l'équipe

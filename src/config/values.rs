@@ -6,9 +6,9 @@ use schemars::{Schema, json_schema};
 
 use super::RemotePrefix;
 use super::setting::{Setting, Typed};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::plan::{self, Glob};
-use crate::text;
-use crate::time::Span;
 
 impl Setting<Argv> {
     pub fn words(&self) -> Option<&[String]> {

@@ -6,14 +6,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::commits::{closed_by, completed_by, rows_named_by};
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
+use crate::board::claim::{Claim, GRACE};
 use crate::board::{Board, Journal};
-use crate::claim::{Claim, GRACE};
-use crate::error::Result;
 use crate::git::history::Commit;
 use crate::git::trees::{Change, TreePath};
 use crate::git::{Oid, Repo};
-use crate::id::RowId;
-use crate::time::Stamp;
 
 /// With more commits than this since the first claim, the work is not told.
 const MOST_COMMITS: usize = 5000;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::base::id::RowId;
 use crate::git::Oid;
 use crate::git::history::Commit;
-use crate::id::RowId;
 
 /// The rows that a message closes. `Closes` must start a line, an item of a list or a sentence, as in
 /// `Closes ~ab12, ~cd34 and ~ef56`.

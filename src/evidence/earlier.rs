@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::commits::{row_commits, rows_named_by};
 use super::receipt::{Receipt, ReceiptKind};
 use super::test_files::Named;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::id::RowId;
 use crate::git::trees::Change;
 use crate::git::{Oid, Repo};
-use crate::id::RowId;
 use crate::plan::{Glob, Plan, Proof, Row};
 
 /// How far back the history is read to find whose work a file is.

@@ -6,16 +6,16 @@ use super::judge::{EarlierFacts, Facts, RowKind, Seen, WorkFacts};
 use super::rules::{Rules, settings_at};
 use super::split::{Split, named_by};
 use super::test_files::{Named, TestFiles};
+use crate::base::error::{Code, Result};
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Span;
 use crate::config;
-use crate::error::{Code, Result};
+use crate::evidence::proof::{Conditions, Outcome, Provers, Purpose, Ran, Step, Tree, Trial};
 use crate::git::Oid;
 use crate::git::trees::Change;
-use crate::id::RowId;
 use crate::plan::{self, Glob, Plan};
 use crate::project::Project;
-use crate::proof::{Conditions, Outcome, Provers, Purpose, Ran, Step, Tree, Trial};
-use crate::text;
-use crate::time::Span;
 
 /// The row whose work is weighed.
 #[derive(Clone, Debug)]

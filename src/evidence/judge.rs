@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::config::Strictness;
-use crate::id::RowId;
 use crate::plan::Doubt;
-use crate::text;
 
 /// What a proof did on one tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,8 +4,8 @@ use super::commits::closed_by;
 use super::manifest::Manifest;
 use super::receipt::{Receipt, ReceiptNote};
 use super::test_files::Named;
-use crate::process::Stream;
-use crate::proof::{Outcome, TestCount};
+use crate::base::process::Stream;
+use crate::evidence::proof::{Outcome, TestCount};
 
 const MANIFESTS: [&str; 8] = [
     "package.json",

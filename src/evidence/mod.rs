@@ -11,6 +11,7 @@ mod judge;
 #[cfg(any(test, fuzzing))]
 pub mod laws;
 mod manifest;
+pub mod proof;
 mod receipt;
 mod rules;
 mod split;

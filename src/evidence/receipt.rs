@@ -6,10 +6,10 @@
 use std::fmt;
 
 use super::judge::{Doubted, Evidence};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::git::Oid;
-use crate::id::{RowId, Seat};
 use crate::plan::{Doubt, Plan};
-use crate::text;
 
 const ACCEPT: &str = "pass (accept";
 const VERIFY: &str = "pass (verify";

@@ -1,13 +1,13 @@
 //! The settings that judge a row's work. The work may change `shadow.yaml`, but never so that it is judged less.
 
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::time::Span;
+use crate::base::yaml;
 use crate::config::{self, Settings, Strictness};
-use crate::context::Context;
-use crate::error::Result;
+use crate::evidence::proof::Conditions;
 use crate::git::{Oid, Repo};
 use crate::plan::Glob;
-use crate::proof::Conditions;
-use crate::time::Span;
-use crate::yaml;
 
 /// Several copies of the settings, of which the strictest always counts.
 #[derive(Clone, Debug)]

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::manifest::{Manifest, package_script};
 use super::test_files::{Named, Role, TestFiles};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::config::Settings;
-use crate::error::Result;
+use crate::evidence::proof::Conditions;
 use crate::git::trees::{Change, TreePath, Version};
 use crate::git::{Oid, Repo};
-use crate::proof::Conditions;
-use crate::text;
 
 /// A larger manifest is taken for work, whole.
 const MANIFEST_BYTES: u64 = 1 << 20;

@@ -3,15 +3,15 @@
 use super::base::{Origin, base_of_work};
 use super::commits::{closed_by, completed_by, row_commits, rows_named_by};
 use super::receipt::Receipt;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::board::claim::{GRACE, Record};
 use crate::board::{Board, JournalId};
-use crate::claim::{GRACE, Record};
-use crate::error::Result;
 use crate::git::history::Commit;
 use crate::git::{Oid, Repo};
-use crate::id::RowId;
 use crate::plan::{self, Plan};
 use crate::project::Project;
-use crate::text;
 
 /// How many commits are read in looking for one row's.
 const MOST_COMMITS: usize = 500;

@@ -9,8 +9,8 @@ use gix::state::InProgress;
 use super::error::Doing;
 use super::program::{patiently, pause, said};
 use super::{Error, Git, Oid, Repo, Result};
-use crate::process::{self, Scope};
-use crate::{fault, fs};
+use crate::base::process::{self, Scope};
+use crate::base::{fault, fs};
 
 /// Set, to the worktree's git folder, for the hooks of a commit that we make.
 const COMMITTING_VAR: &str = "SHADOW_COMMITTING";

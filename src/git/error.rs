@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use snafu::Snafu;
 
 use super::Silence;
-use crate::error::{Advice, Advise, Code, with_causes};
-use crate::hint::then_again;
-use crate::{fs, process, text};
+use crate::base::error::{Advice, Advise, Code, with_causes};
+use crate::base::hint::then_again;
+use crate::base::{fs, process, text};
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 

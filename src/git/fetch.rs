@@ -6,9 +6,9 @@ use super::lock_wait::LockWait;
 use super::network::answer;
 use super::program::{pause, said};
 use super::{Error, Remote, Repo, Result, Silence};
-use crate::fs;
-use crate::id::Nonce;
-use crate::process::Ended;
+use crate::base::fs;
+use crate::base::id::Nonce;
+use crate::base::process::Ended;
 
 /// Fetches that update the same refs at once all fail, so they take turns.
 const LOCK: &str = "fetch.lock";

@@ -2,7 +2,7 @@
 
 use super::error::Doing;
 use super::{Git, Oid, Repo, Result};
-use crate::time::Stamp;
+use crate::base::time::Stamp;
 
 /// A diff that the user's settings and helpers do not reshape.
 pub(super) const DIFF: [&str; 7] = [

@@ -1,11 +1,11 @@
 //! What set-up puts in a clone's config and attributes, and how to take it out again.
 
-use crate::context::Context;
+use crate::base::context::Context;
 use std::path::{Path, PathBuf};
 
 use super::{Git, Remote, Repo, Result};
-use crate::fs::Lock;
-use crate::id::PlanPath;
+use crate::base::fs::Lock;
+use crate::base::id::PlanPath;
 
 const DRIVER_KEY: &str = "merge.shadow.driver";
 /// Git takes a driver that cannot be run for a conflict, so the fallback is spelled out.

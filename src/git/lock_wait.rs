@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::context::Context;
-use crate::fs;
+use crate::base::context::Context;
+use crate::base::fs;
 
 const TICK: Duration = Duration::from_millis(3);
 /// How long a wait goes on after a cancel. Most locks are held for an instant, and the waiter may be saving work.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::error::Doing;
 use super::program::{patiently, said};
 use super::{Error, Git, Oid, Repo, Result, WorktreeLock};
-use crate::process::{Ended, Scope};
+use crate::base::process::{Ended, Scope};
 
 /// Two lines of work merged, in the object store only.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Repo {
         }
         let merge = self.git(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
         let output = merge.args([ours.to_string(), theirs.to_string()]).output()?;
-        let listed = crate::text::from_bytes(&output.stdout);
+        let listed = crate::base::text::from_bytes(&output.stdout);
         let mut listed = listed.split('\0').filter(|item| !item.is_empty());
         match (output.ended, listed.next().and_then(|tree| tree.parse().ok())) {
             (Ended::Code(0 | 1), Some(tree)) => Ok(Merged {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::program::said;
 use super::{Error, Git, Oid, Remote, Repo, Result, Silence};
-use crate::process::{Ended, Output, Scope};
-use crate::text;
-use crate::time::Span;
+use crate::base::process::{Ended, Output, Scope};
+use crate::base::text;
+use crate::base::time::Span;
 
 const DEADLINE: Span = Span::seconds(30);
 

@@ -9,8 +9,8 @@ use gix::objs::{CommitRefIter, Kind, Write as _, commit::ref_iter::Token};
 use super::error::Doing;
 use super::fast::{SmallCommits, loose_path};
 use super::{Oid, Repo, Result};
-use crate::time::Stamp;
-use crate::{fault, fs, parallel};
+use crate::base::time::Stamp;
+use crate::base::{fault, fs, parallel};
 
 /// Fixed, so that a machine with no `user.name` can write, and no address is published.
 pub(super) const AUTHOR: &str = "git shadow <shadow@localhost>";

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::id::serde_as_text;
+use crate::base::id::serde_as_text;
 
 /// SHA-1 or SHA-256, as the repository has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

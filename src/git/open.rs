@@ -9,8 +9,8 @@ use gix::bstr::{BString, ByteSlice};
 use gix::sec::Trust;
 
 use super::{Error, Git, Result};
-use crate::context::Context;
-use crate::text;
+use crate::base::context::Context;
+use crate::base::text;
 
 /// The extensions under which reading and writing as we do is still right.
 const EXTENSIONS: [&str; 8] = [

@@ -1,13 +1,13 @@
 //! Runs the user's `git`.
 
-use crate::context::Context;
+use crate::base::context::Context;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
 use super::{Error, Repo, Result};
-use crate::process::{Child, Ended, Output, Scope};
-use crate::{fs, text};
+use crate::base::process::{Child, Ended, Output, Scope};
+use crate::base::{fs, text};
 
 /// The variables that point git at a repository, or at a part of one. A hook inherits them.
 pub const LOCATION_VARS: [&str; 13] = [
@@ -175,7 +175,7 @@ pub(super) fn patiently(git: impl Fn() -> Git) -> Result<()> {
 /// Waits a random time that grows with `round`, so that rivals fall out of step.
 pub fn pause(round: usize) {
     let most = 10 << round.min(6);
-    std::thread::sleep(Duration::from_millis(crate::id::random_below(most) as u64));
+    std::thread::sleep(Duration::from_millis(crate::base::id::random_below(most) as u64));
 }
 
 /// The end of what a failed git had to say, less progress meters and passwords.

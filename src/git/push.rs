@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::program::said;
 use super::{Oid, Remote, Repo, Result, Silence};
-use crate::process::{Ended, Output};
-use crate::text;
+use crate::base::process::{Ended, Output};
+use crate::base::text;
 
 /// The user's pre-push hook may run a whole test suite, so a push that runs it gets this many deadlines.
 const DEADLINES_WITH_HOOK: u32 = 20;

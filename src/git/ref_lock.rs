@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::error::Doing;
 use super::lock_wait::LockWait;
 use super::{Error, Oid, Repo, Result};
-use crate::{fault, fs};
+use crate::base::{fault, fs};
 
 /// How long another program is given to let go of a ref's lock.
 const PATIENCE: Duration = Duration::from_secs(10);

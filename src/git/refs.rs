@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::error::Doing;
 use super::{Oid, Repo, Result};
-use crate::{fs, text};
+use crate::base::{fs, text};
 
 /// Up to this many names are cheaper to try one by one than to find in a folder that may be huge.
 const MOST_PROBES: usize = 256;

@@ -7,7 +7,7 @@ use gix::url::Scheme;
 
 use super::Repo;
 use super::program::without_secrets;
-use crate::text;
+use crate::base::text;
 
 /// A remote's name in git config.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]

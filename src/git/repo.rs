@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::fast::SmallCommits;
 use super::open::{Search, check_extensions};
 use super::{Error, Result};
-use crate::context::Context;
-use crate::text;
+use crate::base::context::Context;
+use crate::base::text;
 
 /// One worktree of a repository. It belongs to one thread; another thread opens its own with [`Repo::at`].
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::{PLAIN, add_submodules};
 use super::{Git, Oid, Remote, Repo, Result};
-use crate::fs;
+use crate::base::fs;
 
 /// A worktree other than the clone's first.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use gix::objs::Kind;
 
 use super::error::Doing;
 use super::{Oid, Repo, Result};
-use crate::text;
+use crate::base::text;
 
 const DIFF: [&str; 5] = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
 

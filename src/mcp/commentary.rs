@@ -6,9 +6,10 @@ use serde_json::{Map, Value};
 
 use super::stdio;
 use super::tools::TOOLS;
-use crate::event::{Event, Sink};
-use crate::hint::{Argument, Command, Hint};
-use crate::{host, text};
+use crate::base::event::{Event, Sink};
+use crate::base::hint::{Argument, Command, Hint};
+use crate::base::text;
+use crate::engine;
 
 const MOST_LINES: usize = 40;
 const LINE_CHARS: usize = 1000;
@@ -41,7 +42,7 @@ impl Commentary {
 
     /// The end of what the proof printed.
     pub fn output(&self) -> Option<String> {
-        let output = host::redact(&text::from_bytes(&self.said().output));
+        let output = engine::redact(&text::from_bytes(&self.said().output));
         let lines: Vec<_> = output
             .trim()
             .lines()

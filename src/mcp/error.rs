@@ -2,7 +2,7 @@
 
 use snafu::Snafu;
 
-use crate::error::{Advice, Advise, Code};
+use crate::base::error::{Advice, Advise, Code};
 
 #[derive(Debug, Snafu)]
 pub enum Error {

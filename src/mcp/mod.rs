@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use crate::context::{Context, Locator};
+use crate::base::context::{Context, Locator};
 use server::Server;
 use stdio::Stdio;
 

@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 use super::commentary::{Commentary, word};
 use super::error::Error;
 use super::tools::{Call, TOOLS, Tool};
-use crate::context::{Context, Locator};
-use crate::error::Result;
+use crate::base::context::{Context, Locator};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::git::Repo;
-use crate::seats::Conversation;
-use crate::text;
+use crate::workspace::seats::Conversation;
 
 /// How often a call that goes on says so. Some clients give up on one that is silent.
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);

@@ -11,17 +11,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::error::Error;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::board::Mode;
 use crate::config::Strictness;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{RowId, Seat};
 use crate::ops::throw::Which;
 use crate::plan::edit::NewRow;
 use crate::project::Project;
-use crate::seats::{self, Acting, Conversation};
-use crate::snapshot::{Depth, RowStatus};
-use crate::{ops, packet, text};
+use crate::status::{Depth, RowStatus};
+use crate::workspace::seats::{self, Acting, Conversation};
+use crate::{ops, packet};
 
 pub const TOOLS: [Tool; 10] = [
     Tool::new::<Status>("status", Effect::Reads),

@@ -1,23 +1,24 @@
-//! Completes a row on this branch, by the four steps of [`crate::accept`].
+//! Completes a row on this branch, by the four steps of [`crate::land`].
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::accept::{self, Base, Check, Checked, Completion, Error, Prove, ServedPlan, Verdict};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::base::time::Span;
+use crate::board::claim::{Proven, Record};
 use crate::board::{Mode, Writer};
-use crate::claim::{Proven, Record};
 use crate::config::{AcceptMode, Settings, Strictness};
-use crate::context::Context;
-use crate::error::Result;
+use crate::evidence::proof::Provers;
 use crate::evidence::{Evidence, Receipt};
 use crate::git::Oid;
-use crate::id::{RowId, Seat};
+use crate::land::{self, Base, Check, Checked, Completion, Error, Prove, ServedPlan, Verdict};
 use crate::plan::{Doubt, Plan};
 use crate::project::Project;
-use crate::proof::Provers;
-use crate::snapshot::{self, Snapshot};
-use crate::time::Span;
-use crate::{computer, text};
+use crate::project::computer;
+use crate::status::{self, Snapshot};
 
 #[derive(Clone, Debug)]
 pub struct Accept {
@@ -123,7 +124,7 @@ impl Accepted {
 }
 
 pub fn accept(context: &Context, mut request: Accept) -> Result<Accepted> {
-    let project = &snapshot::open_for(context, &request.seat)?;
+    let project = &status::open_for(context, &request.seat)?;
     let settings = project.settings()?;
     request.board_only |= settings.accept_mode() == AcceptMode::PullRequest;
     let pushes = !request.dry_run && request.push.unwrap_or(settings.accept_push());
@@ -132,7 +133,7 @@ pub fn accept(context: &Context, mut request: Accept) -> Result<Accepted> {
     }
     project.repo.sweep_checkouts();
     if !request.dry_run {
-        accept::restage_plan(project)?;
+        land::restage_plan(project)?;
     }
     let served = ServedPlan::read(project)?;
     let snapshot = Snapshot::new(project, &served.text);
@@ -177,7 +178,7 @@ impl Accepting<'_> {
         if !self.request.dry_run {
             writer.settle_for(journal_id, seat)?;
         }
-        if let Some(record) = accept::recorded_by(snapshot, &writer, *row, seat)?
+        if let Some(record) = land::recorded_by(snapshot, &writer, *row, seat)?
             && let Some(accepted) = self.finish_recorded(&record)?
         {
             return Ok(accepted);
@@ -216,7 +217,7 @@ impl Accepting<'_> {
         let Self { request, snapshot, .. } = *self;
         let project = snapshot.project;
         let head = self.served.clean_head(project)?;
-        let checked = accept::check(snapshot, &request.check())?;
+        let checked = land::check(snapshot, &request.check())?;
         if !request.board_only {
             project.repo.check_can_commit()?;
         }
@@ -225,14 +226,14 @@ impl Accepting<'_> {
         let branch = project.repo.head()?.branch;
         let verdict = self.prove(&checked, head)?;
         let proven = verdict.proven(head, branch.as_deref());
-        let mut done = Completion::new(&checked, proven, accept::receipt_time(snapshot, request.row));
+        let mut done = Completion::new(&checked, proven, land::receipt_time(snapshot, request.row));
         self.check_plan_takes(&done)?;
         match &checked.recorded {
             // The plan gets the receipt of the newer pass, under the time that the board has.
             Some(recorded) => done.time = recorded.mark.time,
             None if request.dry_run => {}
             None => {
-                let record = accept::record(snapshot, &checked, done.proven, request.mode)?;
+                let record = land::record(snapshot, &checked, done.proven, request.mode)?;
                 done = Completion::of(&record).ok_or(Error::NotProven { row: request.row })?;
             }
         }
@@ -257,9 +258,9 @@ impl Accepting<'_> {
             timeout: request.timeout,
             ..Prove::new(checked, base, head, self.settings)
         };
-        let verdict = accept::prove(project, &self.provers, &prove)?;
+        let verdict = land::prove(project, &self.provers, &prove)?;
         if let Some(failure) = verdict.failure() {
-            return Err(accept::with_missing_files(failure, project));
+            return Err(land::with_missing_files(failure, project));
         }
         for warning in verdict.warnings() {
             project.context().warn(warning);

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Editor, warn_of_spaces};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{PlanPath, RowId};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{PlanPath, RowId};
 use crate::plan::Plan;
 use crate::plan::edit::{self, NewRow};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 use crate::project::files::{committed_text, new_ids};
 
 #[derive(Debug, Default)]

@@ -6,15 +6,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::OptionExt;
 
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{PlanPath, RowId};
+use crate::base::{fault, fs, text};
 use crate::git::WorktreeLock;
-use crate::id::{PlanPath, RowId};
 use crate::plan::edit::{self, Archive};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 use crate::project::files::{UncommittedSnafu, committed_text, folder_of, read};
-use crate::{fault, fs, text};
 
 #[derive(Debug)]
 pub struct Request {

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{EditorError, holder};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{PlanPath, RowId};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{PlanPath, RowId};
 use crate::plan::edit;
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 
 #[derive(Debug)]
 pub struct Block {

@@ -1,11 +1,11 @@
 //! What the small writes to the board share.
 
+use crate::base::error::Result;
+use crate::board::claim::Refusal;
 use crate::board::{self, Board, Mode, Writer};
-use crate::claim::Refusal;
-use crate::computer;
-use crate::error::Result;
 use crate::project::Project;
-use crate::snapshot::Snapshot;
+use crate::project::computer;
+use crate::status::Snapshot;
 
 /// Opens the way to a project's board, and leaves its pointer if `write` succeeds. Also says whether the write is
 /// confirmed.
@@ -24,7 +24,7 @@ pub fn with_writer<T>(
 }
 
 /// An id that nobody holds and the plan lacks is more likely a slip, or the wrong plan.
-pub fn explain_refusal(project: &Project, error: board::Error) -> crate::error::Failure {
+pub fn explain_refusal(project: &Project, error: board::Error) -> crate::base::error::Failure {
     let Some(Refusal::NotHeld { row, .. }) = error.refusal() else {
         return error.into();
     };

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Applied, Editor, SideEffects, holder, uncommitted_stamp};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::hint::{Command, hint};
-use crate::id::{PlanPath, RowId};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::base::id::{PlanPath, RowId};
 use crate::plan::{Plan, edit};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 
 #[derive(Debug)]
 pub struct Cancel {

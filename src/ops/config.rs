@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs::shown;
 use crate::board::Board;
 use crate::config::{self, Entry};
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs::shown;
+use crate::engine::Engine;
 use crate::git::{RemoteChoice, Repo};
-use crate::host::Engine;
 use crate::project::Project;
 
 const DEFAULT: &str = "default";
@@ -139,7 +139,7 @@ fn from_git(repo: &Repo, key: &'static str, about: &str) -> Setting {
         "shadow.remote" => Some(board_remote(repo)),
         "shadow.timeout" => Some(repo.network_timeout().to_string()),
         // The command may hold a webhook's token.
-        _ => repo.config(key).map(|value| crate::host::redact(&value)),
+        _ => repo.config(key).map(|value| crate::engine::redact(&value)),
     };
     Setting {
         key,

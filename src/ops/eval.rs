@@ -6,18 +6,18 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::calls::copy::{ConfinedCopy, confine, hide_named};
-use crate::calls::task::Task;
-use crate::calls::{Choices, Error, ReportedFailure, Usage};
-use crate::context::Context;
-use crate::error::{Failure, Result};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::text;
+use crate::engine::calls::copy::{ConfinedCopy, confine, hide_named};
+use crate::engine::calls::task::Task;
+use crate::engine::calls::{Choices, Error, ReportedFailure, Usage};
+use crate::engine::{Engine, Purpose, Request, Runner, Sandbox};
+use crate::evidence::proof::{self, Conditions, Output, Site, Step};
 use crate::git::checkout::JobNumber;
-use crate::host::{Engine, Purpose, Request, Runner, Sandbox};
-use crate::id::{PlanPath, RowId, Seat};
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::proof::{self, Conditions, Output, Site, Step};
-use crate::text;
 
 #[derive(Debug)]
 pub struct Eval {

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agents::goal as block;
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs::shown;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs::shown;
+use crate::install::StepState;
+use crate::install::agents::goal as block;
 use crate::project::Project;
-use crate::setup::StepState;
 
 #[derive(Clone, Debug)]
 pub enum Goal {

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::error::Result;
-use crate::hint::{Command, hint};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::page::graph::{Format, Rows, draw};
 use crate::project::Project;
-use crate::snapshot::Snapshot;
-use crate::view::graph::{Format, Rows, draw};
+use crate::status::Snapshot;
 
 /// Mermaid's defaults for `maxTextSize` and `maxEdges`. Past either it draws an error, and a diagram cannot raise them.
 const MERMAID_MOST_CHARS: usize = 50_000;

@@ -1,11 +1,11 @@
 //! `hooks`: installs, removes or inspects the git hooks.
 
 use super::init::Setup;
-use crate::context::Context;
-use crate::error::Result;
-use crate::hint::{Command, hint};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::install::{self, Piece, Step, StepState};
 use crate::project::Project;
-use crate::setup::{self, Piece, Step, StepState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -17,9 +17,9 @@ pub enum Action {
 pub fn hooks(context: &Context, action: Action) -> Result<Setup> {
     let project = Project::open(context)?;
     let steps = match action {
-        Action::Install => setup::install(&project, &Piece::HOOKS)?,
-        Action::Uninstall => setup::uninstall(&project.repo, &Piece::HOOKS)?,
-        Action::Status => setup::inspect(&project, &Piece::HOOKS)?,
+        Action::Install => install::install(&project, &Piece::HOOKS)?,
+        Action::Uninstall => install::uninstall(&project.repo, &Piece::HOOKS)?,
+        Action::Status => install::inspect(&project, &Piece::HOOKS)?,
     };
     let is_wanting = |step: &Step| matches!(step.state, StepState::Absent | StepState::Outdated);
     let next = (action != Action::Uninstall && steps.iter().any(is_wanting))

@@ -9,15 +9,15 @@ use snafu::ensure;
 
 use super::archive::Extent;
 use super::edit::edit_or_create;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::id::{PlanPath, RowId};
 use crate::board::Board;
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs;
-use crate::id::{PlanPath, RowId};
 use crate::plan::import::{self, File, Format, List, Order};
 use crate::plan::{self, Plan, State};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 use crate::project::files::{IntoItselfSnafu, archived_pages, read_as};
 
 #[derive(Debug)]

@@ -4,19 +4,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::accept::{check_can_push, push};
-use crate::accept::{self, Arrival, Completion, Error, ProvenRow, ServedPlan};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::hint::hint;
+use crate::base::id::RowId;
+use crate::base::time::Span;
 use crate::board::{Mode, Writer};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::{Failure, Result};
+use crate::evidence::proof::Provers;
 use crate::git::Oid;
-use crate::hint::hint;
-use crate::id::RowId;
+use crate::land::{self, Arrival, Completion, Error, ProvenRow, ServedPlan};
 use crate::plan::Proof;
 use crate::project::Project;
-use crate::proof::Provers;
-use crate::snapshot::Snapshot;
-use crate::time::Span;
+use crate::project::commit_message::CommitMessage;
+use crate::status::Snapshot;
 
 #[derive(Clone, Debug, Default)]
 pub struct Land {
@@ -57,7 +57,7 @@ pub fn land(context: &Context, request: Land) -> Result<Landed> {
         check_can_push(project)?;
     }
     project.repo.sweep_checkouts();
-    accept::restage_plan(project)?;
+    land::restage_plan(project)?;
     let served = ServedPlan::read(project)?;
     let head = served.head.ok_or_else(|| Error::Uncommitted {
         plan: project.plan.clone(),
@@ -68,7 +68,7 @@ pub fn land(context: &Context, request: Land) -> Result<Landed> {
     writer.refresh(snapshot.key)?;
     snapshot.warn_if_unclean(context);
 
-    let mut rows = accept::proven_rows(&snapshot, head)?;
+    let mut rows = land::proven_rows(&snapshot, head)?;
     rows.retain(|proven| request.row.is_none_or(|id| id == proven.row));
     if let Some(row) = named.filter(|row| rows.is_empty() && !row.is_completed()) {
         return Err(Error::NotProven { row: row.id }.into());
@@ -145,7 +145,7 @@ impl Landing<'_> {
         if row.is_completed() {
             return Ok(());
         }
-        let done = accept::complete_arrived(
+        let done = land::complete_arrived(
             &snapshot,
             &self.provers,
             self.writer,
@@ -153,7 +153,7 @@ impl Landing<'_> {
             head,
             self.request.timeout,
         )
-        .map_err(|failure| accept::with_missing_files(failure, project))?;
+        .map_err(|failure| land::with_missing_files(failure, project))?;
         if !project.repo.head_contains(head)? {
             return Err(Error::HeadMoved { row: id }.into());
         }

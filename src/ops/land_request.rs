@@ -4,19 +4,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::land::{Land, Landed, Left};
-use crate::accept::{self, Arrival, ProvenRow};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::board::{Board, Mode, Writer};
-use crate::commit_message::CommitMessage;
 use crate::config::AcceptMode;
-use crate::context::Context;
-use crate::error::{Failure, Result};
+use crate::evidence::proof::Provers;
 use crate::git::Oid;
-use crate::id::RowId;
+use crate::land::queue::{self, PullRequest, RemoteBranch, plan_at};
+use crate::land::{self, Arrival, ProvenRow};
 use crate::project::Project;
-use crate::proof::Provers;
-use crate::queue::{self, PullRequest, RemoteBranch, plan_at};
-use crate::snapshot::Snapshot;
-use crate::text;
+use crate::project::commit_message::CommitMessage;
+use crate::status::Snapshot;
 
 /// The rows under `landed` are completed by the request, once it is merged.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -88,20 +88,20 @@ impl Receipts<'_> {
         let mut report = Landed::default();
         let named = self.request.row;
         let snapshot = Snapshot::new(self.project, &self.text);
-        let rows = accept::proven_rows(&snapshot, self.tip)?;
+        let rows = land::proven_rows(&snapshot, self.tip)?;
         let is_open = |id: &RowId| !snapshot.plan.row(*id).is_some_and(|row| row.is_completed());
         if let Some(row) = named
             .filter(is_open)
             .filter(|&id| rows.iter().all(|proven| proven.row != id))
         {
-            return Err(accept::Error::NotProven { row }.into());
+            return Err(land::Error::NotProven { row }.into());
         }
         for proven in rows {
             let row = proven.row;
             match proven.arrival {
-                Arrival::TakenBack if named == Some(row) => return Err(accept::Error::TakenBack { row }.into()),
+                Arrival::TakenBack if named == Some(row) => return Err(land::Error::TakenBack { row }.into()),
                 Arrival::TakenBack => {}
-                Arrival::Unknown if named != Some(row) => return Err(accept::Error::Shallow { row }.into()),
+                Arrival::Unknown if named != Some(row) => return Err(land::Error::Shallow { row }.into()),
                 Arrival::NotHere if named != Some(row) => report.waiting.push(left(row, "its work is not merged")),
                 _ => match self.with_receipt(&proven) {
                     Ok(text) => {
@@ -120,7 +120,7 @@ impl Receipts<'_> {
     fn with_receipt(&self, proven: &ProvenRow) -> Result<String> {
         let snapshot = Snapshot::new(self.project, &self.text);
         let timeout = self.request.timeout;
-        let done = accept::complete_arrived(&snapshot, &self.provers, self.writer, proven, self.tip, timeout)?;
+        let done = land::complete_arrived(&snapshot, &self.provers, self.writer, proven, self.tip, timeout)?;
         done.apply(&self.text)
     }
 

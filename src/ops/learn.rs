@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::calls::{Choices, ReportedFailure, Usage};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::parallel::side_by_side;
+use crate::base::text;
+use crate::engine::calls::{Choices, ReportedFailure, Usage};
+use crate::engine::{self, Answer, Engine, ErrorKind, Learning, Limits, Metering, Purpose, Request, Runner, redact};
 use crate::evidence::work_of;
-use crate::host::{self, Answer, Engine, ErrorKind, Learning, Limits, Metering, Purpose, Request, Runner, redact};
-use crate::id::RowId;
-use crate::parallel::side_by_side;
 use crate::plan::{self, Plan, Row};
 use crate::project::Project;
-use crate::text;
+use crate::project::commit_message::CommitMessage;
 
 const LESSON_CHARS: usize = 240;
 const THREADS: usize = 4;
@@ -110,7 +110,7 @@ pub fn learn(context: &Context, learn: Learn) -> Result<Learned> {
     Ok(learned)
 }
 
-type CallResult = Result<Answer, host::Error>;
+type CallResult = Result<Answer, engine::Error>;
 
 /// One result for each request. After a failure that the others would meet too, they are not made, and give `None`.
 fn call_each(runner: Runner, limits: Limits, requests: &[Request]) -> Result<Vec<Option<CallResult>>> {
@@ -202,7 +202,7 @@ fn prompt(project: &Project, plan: &Plan<'_>, row: &Row<'_>) -> Result<String> {
         .filter(|entry| entry.mentions(row.id) && !is_receipt(entry.line));
     facts.extend(notes.take(MOST).map(|note| format!("Note: {}", note.text)));
     facts.extend(
-        crate::calls::claim_on(project, row.id)?
+        crate::engine::calls::claim_on(project, row.id)?
             .and_then(|claim| claim.note)
             .map(|note| format!("Note: {note}")),
     );

@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::{OptionExt, Snafu};
 
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, hint};
-use crate::id::Seat;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::Seat;
+use crate::base::text;
 use crate::plan::{Row, edit};
 use crate::project::Project;
-use crate::snapshot::{Depth, RowDetail, RowStatus, Snapshot};
-use crate::text;
+use crate::status::{Depth, RowDetail, RowStatus, Snapshot};
 
 /// A row is listed when it passes every filter that is given.
 #[derive(Clone, Debug, Default)]

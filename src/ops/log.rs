@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{Nonce, Priority, RowId, Seat};
+use crate::base::time::Stamp;
+use crate::board::claim::{Body, Event, Proven, Record, Slot, State};
 use crate::board::{Board, JournalId};
-use crate::claim::{Body, Event, Proven, Record, Slot, State};
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{Nonce, Priority, RowId, Seat};
 use crate::project::Project;
-use crate::snapshot::Snapshot;
-use crate::time::Stamp;
+use crate::status::Snapshot;
 
 #[derive(Clone, Debug, Default)]
 pub struct Log {

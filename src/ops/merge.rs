@@ -4,20 +4,21 @@ use snafu::Snafu;
 
 use super::accept::{Accept, Accepted, accept, push_branch};
 use super::worktree::clear_merged;
-use crate::accept::{self, Completion, ServedPlan};
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::board::{Board, JournalId, Writer};
 use crate::config::AcceptMode;
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
+use crate::evidence::proof::Provers;
 use crate::git::Oid;
-use crate::hint::{Command, hint};
-use crate::id::{RowId, Seat};
+use crate::land::queue::{self, Branch, Outcome, Queue, Shape, Submission};
+use crate::land::{self, Completion, ServedPlan};
 use crate::project::Project;
-use crate::proof::Provers;
-use crate::queue::{self, Branch, Outcome, Queue, Shape, Submission};
-use crate::seats::Binding;
-use crate::snapshot::{self, Snapshot};
-use crate::{computer, text};
+use crate::project::computer;
+use crate::status::{self, Snapshot};
+use crate::workspace::seats::Binding;
 
 #[derive(Debug, Snafu)]
 enum Error {
@@ -52,7 +53,7 @@ impl Advise for Error {
 
 /// On the target itself there is nothing to merge, and this is a plain accept. So is a dry run.
 pub fn merge(context: &Context, request: Accept) -> Result<Accepted> {
-    let project = &snapshot::open_for(context, &request.seat)?;
+    let project = &status::open_for(context, &request.seat)?;
     let settings = project.settings()?;
     if settings.accept_mode() == AcceptMode::PullRequest {
         let Accept { row, seat, .. } = request;
@@ -132,7 +133,7 @@ fn landed_before(home: &Project, queue: &Queue, request: &Accept) -> Result<Opti
     if !snapshot.plan.row(request.row).is_some_and(|row| row.is_completed()) {
         return Ok(None);
     }
-    let record = accept::recorded_by(&snapshot, &writer, request.row, &request.seat)?;
+    let record = land::recorded_by(&snapshot, &writer, request.row, &request.seat)?;
     Ok(record.as_ref().and_then(Completion::of))
 }
 
@@ -180,8 +181,8 @@ fn submit(
         Outcome::Failed { verdict, .. } | Outcome::Requested { verdict, .. } => {
             let failure = verdict
                 .failure()
-                .unwrap_or_else(|| accept::Error::NotProven { row: request.row }.into());
-            let failure = accept::with_missing_files(failure, project);
+                .unwrap_or_else(|| land::Error::NotProven { row: request.row }.into());
+            let failure = land::with_missing_files(failure, project);
             if verdict.commit == work {
                 return Err(failure);
             }

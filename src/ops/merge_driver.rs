@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::base::{fs, text};
 use crate::git::Git;
-use crate::hint::{Command, hint};
 use crate::plan::{self, Plan};
 use crate::project::files::{folder_of, read};
-use crate::{fs, text};
 
 #[derive(Debug)]
 pub struct Merge {

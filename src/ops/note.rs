@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::uncommitted_stamp;
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::PlanPath;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::PlanPath;
+use crate::base::time::Stamp;
 use crate::plan::edit;
 use crate::project::Project;
-use crate::time::Stamp;
+use crate::project::commit_message::CommitMessage;
 
 #[derive(Debug)]
 pub struct Note {

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::board_write::with_writer;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{EntityId, Priority};
 use crate::board::Mode;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{EntityId, Priority};
 use crate::plan::Plan;
 use crate::project::Project;
 

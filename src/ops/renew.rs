@@ -6,17 +6,17 @@ use snafu::Snafu;
 use super::amp;
 use super::board_write::{explain_refusal, with_writer};
 use super::worktree::branch_with_work;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::base::time::{Span, Stamp};
+use crate::board::claim::action;
 use crate::board::{Board, Mode, Writer};
-use crate::claim::action;
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Failure, Result};
-use crate::hint::{Command, hint};
-use crate::id::{RowId, Seat};
 use crate::project::Project;
-use crate::seats::{Binding, Conversation, Origin};
-use crate::snapshot::checked_words;
-use crate::text;
-use crate::time::{Span, Stamp};
+use crate::status::checked_words;
+use crate::workspace::seats::{Binding, Conversation, Origin};
 
 #[derive(Debug, Snafu)]
 #[snafu(display("a note is for one row, and {seat} holds {}", text::list(rows, 12)))]
@@ -67,7 +67,7 @@ pub fn renew(context: &Context, request: Renew) -> Result<Renewed> {
     let seat = &request.seat;
     let note = request.note.as_deref().map(|note| checked_words(note, "note"));
     let note = note.transpose()?;
-    let project = &crate::snapshot::open_for(context, seat)?;
+    let project = &crate::status::open_for(context, seat)?;
     let now = context.now();
     let lease = request.lease.unwrap_or(project.settings()?.lease());
     let (rows, confirmed) = with_writer(project, request.mode, |board, writer| {

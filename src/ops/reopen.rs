@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Applied, uncommitted_stamp};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{PlanPath, RowId};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{PlanPath, RowId};
 use crate::plan::{Plan, State, edit};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 
 #[derive(Debug)]
 pub struct Reopen {

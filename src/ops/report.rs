@@ -6,15 +6,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, Hint, hint};
-use crate::id::RowId;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::plan::Row;
 use crate::project::{Project, branch_for};
-use crate::record::{Action, Cause, Records, RunHistory, Step, Troubles};
-use crate::snapshot::{RowStatus, Snapshot};
-use crate::text;
+use crate::run_log::{Action, Cause, Records, RunHistory, Step, Troubles};
+use crate::status::{RowStatus, Snapshot};
 
 /// How much of a proof's output is shown unless transcripts are asked for.
 const OUTPUT_LINES: usize = 20;
@@ -247,7 +247,7 @@ pub fn report_row(context: &Context, request: RowRequest) -> Result<RowReport> {
             if transcript {
                 texts.insert(step.step, run.text_of(step)?);
             } else if matches!(step.action, Action::Proof { .. }) {
-                texts.insert(step.step, crate::record::last_lines(&run.text_of(step)?, OUTPUT_LINES));
+                texts.insert(step.step, crate::run_log::last_lines(&run.text_of(step)?, OUTPUT_LINES));
             }
         }
         // How the run ended concerns its other rows.

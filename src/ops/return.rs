@@ -4,16 +4,17 @@ use serde::Serialize;
 
 use super::board_write::{explain_refusal, with_writer};
 use super::worktree::branch_with_work;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{RowId, Seat};
+use crate::base::{fault, text};
+use crate::board::claim::{Action, Record, action};
 use crate::board::{JournalId, Mode};
-use crate::claim::{Action, Record, action};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::{RowId, Seat};
+use crate::plan;
 use crate::project::Project;
-use crate::seats::RowFolder;
-use crate::snapshot::checked_words;
-use crate::{fault, plan, text};
+use crate::project::commit_message::CommitMessage;
+use crate::status::checked_words;
+use crate::workspace::seats::RowFolder;
 
 #[derive(Clone, Debug)]
 pub struct Release {
@@ -57,7 +58,7 @@ pub struct Released {
 
 pub fn release(context: &Context, request: Release) -> Result<Released> {
     let row = request.row;
-    let project = &crate::snapshot::open_for(context, &request.seat)?;
+    let project = &crate::status::open_for(context, &request.seat)?;
     let note = request.note.as_deref();
     let note = note.filter(|note| request.force || !note.trim().is_empty());
     let note = note.map(|note| checked_words(note, "note")).transpose()?;

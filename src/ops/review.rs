@@ -3,18 +3,18 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::calls::review::{Reading, Review};
-use crate::calls::task::Task;
-use crate::calls::{Choices, Error, ReportedFailure, claim_on};
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::engine::calls::review::{Reading, Review};
+use crate::engine::calls::task::Task;
+use crate::engine::calls::{Choices, Error, ReportedFailure, claim_on};
+use crate::engine::{Engine, Purpose};
 use crate::evidence::work_of;
 use crate::git::Oid;
-use crate::host::{Engine, Purpose};
-use crate::id::RowId;
 use crate::plan::Plan;
 use crate::project::{Project, branch_for};
-use crate::text;
 
 #[derive(Debug)]
 pub struct ReviewRow {

@@ -1,12 +1,12 @@
 //! Everything about one row.
 
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::board::Journal;
-use crate::context::Context;
-use crate::error::{Failure, Result};
-use crate::id::{RowId, Seat};
 use crate::project::Project;
-use crate::snapshot::{Depth, RowDetail, Snapshot};
-use crate::text;
+use crate::status::{Depth, RowDetail, Snapshot};
 
 #[derive(Clone, Debug)]
 pub struct Show {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::base::context::Context;
+use crate::base::error::{Code, Result};
 use crate::packet::capability::{Mounts, PackState, Resolution, Slot};
 use crate::project::Project;
 

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::text;
 use crate::board::{Board, IfVanished, Mode, Publish, SyncProblem, Synced, Writer};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::git::Remote;
-use crate::hint::{Command, hint};
+use crate::install::hooks;
 use crate::project::Project;
-use crate::{hooks, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {

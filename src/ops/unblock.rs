@@ -5,19 +5,19 @@ use serde::Serialize;
 use snafu::Snafu;
 
 use super::board_write::with_writer;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::text;
+use crate::board::claim::{Refusal, action};
 use crate::board::{Board, Mode};
-use crate::claim::{Refusal, action};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, hint};
-use crate::id::{PlanPath, RowId, Seat};
 use crate::plan::edit::{self, RowChange};
 use crate::plan::{Plan, State};
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 use crate::project::files::committed_text;
-use crate::snapshot::checked_words;
-use crate::text;
+use crate::status::checked_words;
 
 #[derive(Debug, Snafu)]
 #[snafu(display("{row} waits for an answer: {}", text::bounded(question, 400)))]

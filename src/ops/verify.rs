@@ -3,21 +3,21 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::accept::{self, Broken, Error, ServedPlan, VerifyRows};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::{Span, Stamp};
+use crate::board::claim::{Event, GRACE};
 use crate::board::{Journal, Mode, Writer};
-use crate::claim::{Event, GRACE};
-use crate::commit_message::CommitMessage;
-use crate::context::Context;
-use crate::error::Result;
+use crate::evidence::proof::{Conditions, Provers, Ran};
 use crate::evidence::{self, Receipt, ReceiptKind, ReceiptNote};
 use crate::git::Oid;
-use crate::id::RowId;
+use crate::land::{self, Broken, Error, ServedPlan, VerifyRows};
 use crate::plan::{self, Proof, Row};
 use crate::project::Project;
-use crate::proof::{Conditions, Provers, Ran};
-use crate::snapshot::{Snapshot, checked_words};
-use crate::text;
-use crate::time::{Span, Stamp};
+use crate::project::commit_message::CommitMessage;
+use crate::status::{Snapshot, checked_words};
 
 #[derive(Clone, Debug, Default)]
 pub struct Verify {
@@ -188,7 +188,7 @@ fn run_proofs(snapshot: &Snapshot<'_>, request: &Verify, report: &mut Verified) 
         conditions: &Conditions::of(project.context(), &settings).with_timeout(request.timeout),
     };
     let all_broken =
-        accept::verify(project, &provers, &rows).map_err(|failure| accept::with_missing_files(failure, project))?;
+        land::verify(project, &provers, &rows).map_err(|failure| land::with_missing_files(failure, project))?;
     for broken in all_broken {
         if broken.flaky {
             report.flaky.extend(broken.rows);
@@ -213,7 +213,7 @@ fn run_proofs(snapshot: &Snapshot<'_>, request: &Verify, report: &mut Verified) 
 }
 
 fn blame(project: &Project, provers: &Provers, rows: &VerifyRows<'_>, broken: &Broken) -> Result<Option<Blame>> {
-    let Some(commit) = accept::first_broken_commit(project, provers, rows, broken)? else {
+    let Some(commit) = land::first_broken_commit(project, provers, rows, broken)? else {
         return Ok(None);
     };
     Ok(Some(Blame {
@@ -248,8 +248,9 @@ fn drop_known(snapshot: &Snapshot<'_>, receipts: &mut Vec<(RowId, Stamp)>) -> Re
     let rows: Vec<_> = receipts.iter().map(|(row, _)| *row).collect();
     let journals = snapshot.board.rows(snapshot.key, &rows)?;
     let has_accept_since = |journal: &Journal, stamp: Stamp| {
-        let is_accept =
-            |record: &crate::claim::Record| record.event == Event::Accept && record.mark.time.plus(GRACE) >= stamp;
+        let is_accept = |record: &crate::board::claim::Record| {
+            record.event == Event::Accept && record.mark.time.plus(GRACE) >= stamp
+        };
         journal.state.record().is_some_and(is_accept)
             || journal
                 .history(&snapshot.board)
@@ -292,7 +293,7 @@ fn has_changed_proof(snapshot: &Snapshot<'_>, row: &Row<'_>) -> bool {
 /// Commits one receipt for each row, with the result that is given for it.
 fn add_receipts(snapshot: &Snapshot<'_>, verb: &str, results: &[(&Row<'_>, String)]) -> Result<Vec<RowId>> {
     let rows = ids(results.iter().map(|(row, _)| *row));
-    let Some(time) = rows.iter().map(|&row| accept::receipt_time(snapshot, row)).max() else {
+    let Some(time) = rows.iter().map(|&row| land::receipt_time(snapshot, row)).max() else {
         return Ok(rows);
     };
     snapshot.project.edit(Some(&message(verb, &rows)), |text| {

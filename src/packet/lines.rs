@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use super::capability::Mounts;
 use super::{Part, Pointer, Standing, Worktree};
-use crate::hint::Command;
+use crate::base::hint::Command;
+use crate::base::text::{self, bounded, clean};
 use crate::plan::{Milestone, Plan, Proof, Row};
-use crate::text::{self, bounded, clean};
 
 const MOST_REF_CHARS: usize = 200;
 const MOST_BRIEF_CHARS: usize = 64;

@@ -11,10 +11,10 @@ use std::path::Path;
 
 use snafu::Snafu;
 
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code};
-use crate::hint::{Command, hint};
-use crate::id::{EntityId, PlanPath, Priority, RowId, Seat};
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{EntityId, PlanPath, Priority, RowId, Seat};
 use crate::plan::{Plan, Row};
 pub use budget::{Packet, Part};
 use capability::Mounts;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::text;
+use crate::base::text;
 
 /// How each line may start, in order.
 const STARTS: [&str; 25] = [

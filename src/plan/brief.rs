@@ -6,7 +6,7 @@ use std::fmt;
 use super::glob::{self, Glob};
 use super::grammar::Setting;
 use super::words;
-use crate::id::Priority;
+use crate::base::id::Priority;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

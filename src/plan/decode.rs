@@ -2,7 +2,7 @@
 
 use snafu::{Snafu, ensure};
 
-use crate::error::{Advice, Advise, Code};
+use crate::base::error::{Advice, Advise, Code};
 
 /// The largest plan that is read.
 pub const MAX_BYTES: u64 = 16 << 20;

@@ -138,9 +138,9 @@ impl fmt::Display for Finding {
 
 /// A piece of the plan, fit to stand in a message.
 pub fn quote(words: &str) -> String {
-    if crate::secret::find(words).is_some() {
+    if crate::base::secret::find(words).is_some() {
         "a secret".to_owned()
     } else {
-        format!("`{}`", crate::text::bounded(words, 60))
+        format!("`{}`", crate::base::text::bounded(words, 60))
     }
 }

@@ -11,9 +11,9 @@ use std::str::FromStr;
 use snafu::{Snafu, ensure};
 
 use super::words;
-use crate::error::{Advice, Advise, Code};
-use crate::id::serde_as_text;
-use crate::text;
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::id::serde_as_text;
+use crate::base::text;
 
 const LONGEST: usize = 512;
 const MOST_CHOICES: usize = 32;

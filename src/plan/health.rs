@@ -10,10 +10,10 @@ use super::progress::Meaning;
 use super::proof::{self, Flaw};
 use super::row::{self, Reason};
 use super::{Code, Finding, Mode, Plan, Row, words};
-use crate::hint::Command;
-use crate::id::RowId;
-use crate::time::Stamp;
-use crate::{secret, text};
+use crate::base::hint::Command;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
+use crate::base::{secret, text};
 
 #[derive(Debug, Default)]
 pub struct Health {

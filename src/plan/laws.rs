@@ -7,9 +7,9 @@ use super::import::{self, File, List, Order, Request};
 use super::markdown::{self, Lines};
 use super::style::Spelling;
 use super::{Code, Glob, Plan, State};
-use crate::id::RowId;
-use crate::text;
-use crate::time::Stamp;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Stamp;
 
 fn now() -> Stamp {
     Stamp::from_unix(1_796_202_000)

@@ -50,8 +50,8 @@ pub use style::mend;
 pub use warnings::Wanted;
 pub use words::ids as mentions;
 
-use crate::id::RowId;
-use crate::text;
+use crate::base::id::RowId;
+use crate::base::text;
 
 /// A first plan that lints clean, with one ready row. See [`starter`].
 pub const STARTER: &str = "\

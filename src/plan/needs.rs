@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{Item, Plan, Row, State, words};
-use crate::id::RowId;
+use crate::base::id::RowId;
 
 impl<'a> Plan<'a> {
     /// The needs that are not completed, then, for a DoD row, its open siblings.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::markdown::Lines;
 use super::{Plan, Row, words};
-use crate::text;
+use crate::base::text;
 
 impl Plan<'_> {
     /// The row's notes, with their bullets and without their common indent. `\n` is their only control character.

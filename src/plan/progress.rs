@@ -1,8 +1,8 @@
 //! The stamped lines under Progress.
 
 use super::{proof, words};
-use crate::id::RowId;
-use crate::time::Stamp;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 
 /// `- <stamp> <text>`.
 #[derive(Clone, Copy, Debug)]

@@ -8,8 +8,8 @@ use super::glob::{self, Glob};
 use super::markdown::Line;
 use super::proof::{self, Class, Proof, Quoting};
 use super::words;
-use crate::id::{ProofHash, RowId};
-use crate::text;
+use crate::base::id::{ProofHash, RowId};
+use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]

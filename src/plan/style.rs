@@ -7,7 +7,7 @@ use super::markdown::{self, Line};
 use super::progress::{Entry, Meaning};
 use super::row::Field;
 use super::{Mode, Row, State, proof, words};
-use crate::id::RowId;
+use crate::base::id::RowId;
 
 /// A row's parts in their one spelling.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use super::grammar::{Reader, Section, Setting};
 use super::progress::Meaning;
 use super::proof::Class;
 use super::{Code, Doubt, Finding, Plan, Proof, Row, code_span, glob, style, words};
-use crate::id::Priority;
+use crate::base::id::Priority;
 
 /// In characters.
 pub const LONGEST_LINE: usize = 2000;

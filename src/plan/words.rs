@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::id::RowId;
+use crate::base::id::RowId;
 
 /// Any Unicode space, no-break and zero-width ones included.
 pub fn is_space(c: char) -> bool {

@@ -1,10 +1,11 @@
 //! Changes the plan's file beside other writers, and commits that change alone.
 
 use super::{Error, Project};
-use crate::commit_message::CommitMessage;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::{fault, fs};
 use crate::git::{Oid, WorktreeLock};
-use crate::{fault, fs, plan};
+use crate::plan;
+use crate::project::commit_message::CommitMessage;
 
 /// Text in, text out. For a commit it is also given HEAD's and the index's text, where those differ.
 type Change<'a> = &'a dyn Fn(&str) -> Result<String>;
@@ -100,7 +101,7 @@ impl Project {
             let Some((head, served)) = self.served()? else {
                 return self.commit_whole(lock, message);
             };
-            let why = |failure: crate::error::Failure| Error::OnUncommitted {
+            let why = |failure: crate::base::error::Failure| Error::OnUncommitted {
                 plan: self.plan.clone(),
                 why: failure.message,
             };

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use snafu::{OptionExt, Snafu, ensure};
 
 use super::Project;
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::{PlanPath, RowId};
+use crate::base::{fs, text};
 use crate::board::Board;
-use crate::error::{Advice, Advise, Code, Failure, Result};
-use crate::hint::{Command, Hint, hint};
-use crate::id::{PlanPath, RowId};
-use crate::{fs, plan, project, text};
+use crate::{plan, project};
 
 #[derive(Debug, Snafu)]
 #[snafu(visibility(pub(crate)))]

@@ -3,10 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{Error, Known, Project};
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::PlanPath;
 use crate::git::Repo;
-use crate::id::PlanPath;
 use crate::plan::Plan;
 
 impl Project {

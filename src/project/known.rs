@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Error, Project};
-use crate::context::Context;
-use crate::error::{Failure, Result};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{EntityId, PlanPath};
+use crate::base::text;
 use crate::git::Repo;
-use crate::hint::{Command, hint};
-use crate::id::{EntityId, PlanPath};
 use crate::plan::Plan;
-use crate::{computer, text};
+use crate::project::computer;
 
 /// A clone that pointers lead to. It is only a place, so it can be opened on any thread.
 #[derive(Clone, Debug)]

@@ -1,5 +1,7 @@
 //! One plan in one repository: an entity.
 
+pub mod commit_message;
+pub mod computer;
 mod edit;
 pub mod files;
 mod find;
@@ -10,14 +12,14 @@ use std::path::PathBuf;
 
 use snafu::Snafu;
 
+use crate::base::context::{Context, Locator};
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{EntityId, PlanPath};
+use crate::base::{fs, text};
 use crate::config::Settings;
-use crate::context::{Context, Locator};
-use crate::error::{Advice, Advise, Code, Result};
 use crate::git::Repo;
-use crate::hint::{Command, hint};
-use crate::id::{EntityId, PlanPath};
 use crate::plan::{self, Plan};
-use crate::{fs, text};
 pub use known::{Known, Lost};
 pub use names::{BRANCHES, branch_for, closing_line};
 
@@ -124,7 +126,7 @@ impl Project {
 
     /// A version of this plan, as text.
     pub fn decode(&self, bytes: Vec<u8>) -> Result<String> {
-        plan::decode(bytes).map_err(|error| crate::error::Failure::from(error).about(&self.plan))
+        plan::decode(bytes).map_err(|error| crate::base::error::Failure::from(error).about(&self.plan))
     }
 
     fn no_plan(&self) -> Error {

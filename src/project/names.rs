@@ -1,6 +1,6 @@
 //! How a row's work is named in git.
 
-use crate::id::{PlanPath, RowId};
+use crate::base::id::{PlanPath, RowId};
 
 /// The branch that has a row's work until it lands.
 pub fn branch_for(plan: &PlanPath, row: RowId) -> String {

@@ -4,16 +4,16 @@
 //! lands as it is.
 
 use super::{Error, Run};
-use crate::commit_message::CommitMessage;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::config;
-use crate::error::Result;
 use crate::git::Oid;
 use crate::git::history::Commit;
-use crate::id::RowId;
+use crate::land::queue::Destination;
 use crate::plan::{self, Plan, Row};
+use crate::project::commit_message::CommitMessage;
 use crate::project::{Project, closing_line};
-use crate::queue::Destination;
-use crate::text;
 
 const TRAILER: &str = "Shadow-Run: ";
 /// More commits than any run makes for one row.

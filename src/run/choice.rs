@@ -4,17 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use super::claims::Identity;
 use super::{Error, Request};
-use crate::claim::{Claim, Record};
-use crate::error::Result;
-use crate::hint::{Command, Hint, hint};
-use crate::host::redact;
-use crate::id::{RowId, Seat};
+use crate::base::error::Result;
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::board::claim::{Claim, Record};
+use crate::engine::redact;
+use crate::land::queue::Destination;
 use crate::plan::{self, Proof, Row, State};
 use crate::project::branch_for;
-use crate::queue::Destination;
-use crate::record::{Cause, PassedOver, Trouble, Troubles};
-use crate::snapshot::{RowStatus, Snapshot};
-use crate::text;
+use crate::run_log::{Cause, PassedOver, Trouble, Troubles};
+use crate::status::{RowStatus, Snapshot};
 
 /// How many of the rows that are not taken get a line each.
 const MOST_LISTED: usize = 200;

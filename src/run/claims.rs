@@ -6,15 +6,15 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use super::Run;
+use crate::base::context::CancelToken;
+use crate::base::error::{Code, Failure, Result};
+use crate::base::id::{CloneId, Seat};
+use crate::base::time::Span;
+use crate::base::{fs, text};
+use crate::board::claim::action::{Renew, Return};
+use crate::board::claim::{Action, Claim, Decided, Record};
 use crate::board::{Board, Mode, Writer};
-use crate::claim::action::{Renew, Return};
-use crate::claim::{Action, Claim, Decided, Record};
-use crate::context::CancelToken;
-use crate::error::{Code, Failure, Result};
-use crate::id::{CloneId, Seat};
 use crate::project::Project;
-use crate::time::Span;
-use crate::{fs, text};
 
 /// How often the keeper of a lease looks at the clock, which jumps when a computer wakes from sleep.
 const TICK: Duration = Duration::from_millis(200);

@@ -3,10 +3,10 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Error, Request};
-use crate::error::{Failure, Result};
+use crate::base::error::{Failure, Result};
+use crate::base::time::Stamp;
+use crate::engine::{self, Purpose, Runner, Worker};
 use crate::git::Repo;
-use crate::host::{self, Purpose, Runner, Worker};
-use crate::time::Stamp;
 
 pub struct Engines {
     workers: Vec<Worker>,
@@ -36,7 +36,7 @@ pub enum NextEngine {
 
 impl Engines {
     /// Fails if an engine is unfit for the work, or if none is logged in.
-    pub fn find(repo: &Repo, request: &Request, work: &host::Request) -> Result<Self> {
+    pub fn find(repo: &Repo, request: &Request, work: &engine::Request) -> Result<Self> {
         let context = repo.context();
         let workers = match request.engines.as_slice() {
             _ if !request.calls_engines() => Vec::new(),
@@ -77,7 +77,7 @@ impl Engines {
         }
     }
 
-    fn check_reviewers(&self, review: &host::Request) -> Result<()> {
+    fn check_reviewers(&self, review: &engine::Request) -> Result<()> {
         self.reviewer(0).ok_or(Error::NoReviewer)?;
         for runner in self.workers.iter().filter_map(Worker::runner) {
             runner.check(review)?;

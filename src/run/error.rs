@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use snafu::Snafu;
 
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, Hint, hint, then_again};
+use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::text;
 use crate::config;
-use crate::error::{Advice, Advise, Code};
-use crate::hint::{Command, Hint, hint, then_again};
-use crate::id::{PlanPath, RowId, Seat};
-use crate::{project, text};
+use crate::project;
 
 #[derive(Debug, Snafu)]
 pub enum Error {

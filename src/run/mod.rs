@@ -33,23 +33,26 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::event::{Event, Sink};
+use crate::base::fs;
+use crate::base::hint::hint;
+use crate::base::id::PlanPath;
+use crate::base::parallel::side_by_side;
+use crate::base::time::Span;
 use crate::board::Board;
-use crate::calls::Ending;
 use crate::config::Settings;
-use crate::context::Context;
-use crate::error::Result;
-use crate::event::{Event, Sink};
-use crate::hint::hint;
-use crate::host::{self, Ledger, Purpose};
-use crate::id::PlanPath;
-use crate::parallel::side_by_side;
+use crate::engine::calls::Ending;
+use crate::engine::{self, Ledger, Purpose};
+use crate::evidence::proof::Provers;
+use crate::install;
+use crate::install::hooks;
+use crate::land::queue::{Destination, Queue};
 use crate::project::Project;
-use crate::proof::Provers;
-use crate::queue::{Destination, Queue};
-use crate::record::{self, Recorder, Records, Setup, Troubles};
-use crate::snapshot::Snapshot;
-use crate::time::Span;
-use crate::{computer, fs, hooks, setup};
+use crate::project::computer;
+use crate::run_log::{self, Recorder, Records, Setup, Troubles};
+use crate::status::Snapshot;
 use choice::Chooser;
 use claims::Identity;
 use engines::Engines;
@@ -79,7 +82,7 @@ struct Run<'a> {
     queue: Queue,
     engines: Engines,
     /// What every call for work asks, but for its prompt and folder.
-    work: host::Request,
+    work: engine::Request,
     ledger: Ledger,
     records: Records,
     /// Set when the first row is taken, so that a run which takes nothing does not hide the last one's report.
@@ -167,7 +170,7 @@ impl<'a> Run<'a> {
             plans: Project::plans(repo)?,
             identity,
             lease: request.lease.unwrap_or(usual_lease),
-            worktrees: record::state_folder(repo).join("worktrees").join(clone.to_string()),
+            worktrees: run_log::state_folder(repo).join("worktrees").join(clone.to_string()),
             queue,
             engines: Engines::find(repo, request, &work)?,
             work,
@@ -200,7 +203,7 @@ impl<'a> Run<'a> {
         if let Some(recorder) = self.recorder.get() {
             return Ok(recorder);
         }
-        setup::preflight::check(project)?;
+        install::preflight::check(project)?;
         Identity::remember_place(project)?;
         computer::remember(&project.repo, &project.plan);
         if self.request.calls_engines() {

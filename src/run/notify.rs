@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Error;
-use crate::context::{CancelToken, Context};
-use crate::error::with_causes;
-use crate::id::{PlanPath, RowId, Seat};
-use crate::process::Child;
+use crate::base::context::{CancelToken, Context};
+use crate::base::error::with_causes;
+use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::process::Child;
 use crate::project::Project;
-use crate::record::RowEnd;
+use crate::run_log::RowEnd;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 

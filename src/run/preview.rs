@@ -8,12 +8,12 @@ use serde::Serialize;
 use super::choice::{Chooser, title};
 use super::claims::Identity;
 use super::{Request, open_queue};
-use crate::context::Context;
-use crate::error::Result;
-use crate::id::RowId;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::RowId;
 use crate::project::Project;
-use crate::record::{PassedOver, Records};
-use crate::snapshot::Snapshot;
+use crate::run_log::{PassedOver, Records};
+use crate::status::Snapshot;
 
 /// What a run would do.
 #[derive(Debug, Serialize, JsonSchema)]

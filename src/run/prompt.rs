@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use crate::calls::{Ending, skill_file};
-use crate::claim::Claim;
+use crate::base::error::Result;
+use crate::base::id::PlanPath;
+use crate::base::text;
+use crate::board::claim::Claim;
 use crate::config::{self, Settings};
-use crate::error::Result;
+use crate::engine::calls::{Ending, skill_file};
+use crate::engine::redact;
 use crate::git::Oid;
-use crate::host::redact;
-use crate::id::PlanPath;
+use crate::install::agents;
+use crate::packet;
 use crate::packet::capability::find_requests;
 use crate::plan::{Plan, Row};
 use crate::project::{Project, closing_line};
-use crate::{agents, packet, text};
 
 const MOST_INSTRUCTION_BYTES: u64 = 256 << 10;
 const MOST_NEEDS: usize = 12;

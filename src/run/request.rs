@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::calls::Choices;
-use crate::host::EngineChoice;
-use crate::id::{RowId, Seat};
+use crate::base::id::{RowId, Seat};
+use crate::base::time::{Span, Stamp};
+use crate::engine::EngineChoice;
+use crate::engine::calls::Choices;
 use crate::plan::Doubt;
-use crate::time::{Span, Stamp};
 
 #[derive(Debug)]
 pub struct Request {

@@ -9,17 +9,18 @@ use super::choice::Way;
 use super::job::{Assignment, Ending, Job};
 use super::shared_push::SharedPush;
 use super::{Error, Run, Stop, Worked};
+use crate::base::context::CancelToken;
+use crate::base::error::{Code, Failure, Result};
+use crate::base::id::{self, RowId, Seat};
+use crate::base::{fault, text};
+use crate::board;
+use crate::board::claim::Claim;
+use crate::board::claim::action::Throw;
 use crate::board::{Board, Mode, Writer};
-use crate::claim::Claim;
-use crate::claim::action::Throw;
-use crate::context::CancelToken;
-use crate::error::{Code, Failure, Result};
-use crate::id::{self, RowId, Seat};
+use crate::land::queue::Destination;
 use crate::plan::{Glob, Row};
 use crate::project::{Project, branch_for};
-use crate::queue::Destination;
-use crate::snapshot::{RowStatus, Snapshot};
-use crate::{board, fault, text};
+use crate::status::{RowStatus, Snapshot};
 
 /// After this many failed calls in a row, the fault is taken to be the engine's and not the rows'.
 const MOST_FAILED_CALLS: usize = 3;

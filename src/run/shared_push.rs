@@ -4,10 +4,10 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, PoisonError};
 
 use super::Run;
+use crate::base::error::Result;
+use crate::board::claim::Claim;
+use crate::board::claim::action::Throw;
 use crate::board::{Board, Mode, Writer};
-use crate::claim::Claim;
-use crate::claim::action::Throw;
-use crate::error::Result;
 use crate::project::Project;
 
 #[derive(Default)]

@@ -9,19 +9,19 @@ use serde::Serialize;
 use super::notify::Notice;
 use super::scheduler::Halt;
 use super::{Error, Run};
-use crate::accept::{self, VerifyRows};
-use crate::calls::ReportedFailure;
-use crate::calls::review::Finding;
-use crate::error::{Exit, Failure, Result};
-use crate::host::Usage;
-use crate::id::{RowId, Seat};
+use crate::base::error::{Exit, Failure, Result};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::base::time::Span;
+use crate::engine::Usage;
+use crate::engine::calls::ReportedFailure;
+use crate::engine::calls::review::Finding;
+use crate::evidence::proof::Conditions;
+use crate::land::{self, VerifyRows};
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::proof::Conditions;
-use crate::record::{Entry, Outcome, PassedOver, Recorder, RowEnd, RunEnd};
-use crate::snapshot::{RowStatus, Snapshot};
-use crate::text;
-use crate::time::Span;
+use crate::run_log::{Entry, Outcome, PassedOver, Recorder, RowEnd, RunEnd};
+use crate::status::{RowStatus, Snapshot};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -233,7 +233,7 @@ impl Run<'_> {
             conditions: &Conditions::of(self.context, &project.settings()?),
         };
         let mut broken = Vec::new();
-        for failed in accept::verify(project, self.queue.provers(), &request)? {
+        for failed in land::verify(project, self.queue.provers(), &request)? {
             if failed.flaky {
                 let rows = text::list(&failed.rows, 8);
                 self.context
@@ -252,7 +252,7 @@ impl Run<'_> {
     fn announce_end(&self, ran: &Ran) {
         let cause = ran.error.as_ref().and_then(|error| error.message.lines().next());
         let cause = cause.filter(|_| ran.stopped == Stop::Error);
-        let cause = cause.map(|cause| format!(" ({})", crate::host::sanitized_line(cause, 400)));
+        let cause = cause.map(|cause| format!(" ({})", crate::engine::sanitized_line(cause, 400)));
         let stopped = format!("{}{}", ran.stopped.words(), cause.unwrap_or_default());
         let landed = ran.rows.iter().filter(|row| row.end.outcome.is_success()).count();
         let taken = text::count(ran.rows.len(), "row");
@@ -260,7 +260,7 @@ impl Run<'_> {
         if let Some(recorder) = self.recorder.get() {
             recorder.write(Entry::Ended(RunEnd {
                 stopped,
-                left: crate::host::sanitized_line(&ran.left, 400),
+                left: crate::engine::sanitized_line(&ran.left, 400),
                 passed_over: ran.passed_over.clone(),
                 broken: ran.broken.clone(),
                 advice: ran.advice.clone(),

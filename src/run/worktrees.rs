@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::Run;
 use super::branch::Branch;
 use super::choice::is_a_jobs;
-use crate::calls::claim_on;
-use crate::error::Result;
-use crate::fs;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::id::RowId;
+use crate::engine::calls::claim_on;
 use crate::git::RowWorktree;
-use crate::id::RowId;
 use crate::plan::{Plan, Row};
 use crate::project::{BRANCHES, Project, branch_for};
 

@@ -64,10 +64,10 @@ fn imports_point_down() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
     let rows = page
         .lines()
-        .skip_while(|line| !line.starts_with("| Layer"))
+        .skip_while(|line| !line.starts_with("| Folder | Job"))
         .take_while(|line| line.starts_with('|'));
     let modules: Vec<_> = rows
-        .flat_map(|row| row.split('|').nth(2).unwrap().split('`').skip(1).step_by(2))
+        .flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2))
         .collect();
     let paths = Regex::new(r"crate::(\w+|\{[^}]*\})").unwrap();
     let mut wrong = Vec::new();
@@ -88,11 +88,11 @@ fn imports_point_down() {
 #[test]
 fn each_tool_and_each_part_of_the_surroundings_has_one_user() {
     let rules: [(&str, &[&str]); 11] = [
-        (r"from_utf8_lossy|to_str_lossy", &["text.rs"]),
+        (r"from_utf8_lossy|to_str_lossy", &["base/text.rs"]),
         (r"\bgix::", &["git/"]),
-        (r"serde_yaml::", &["yaml.rs"]),
+        (r"serde_yaml::", &["base/yaml.rs"]),
         (r"\b(rmcp|tokio)::", &["mcp/"]),
-        (r"process::(\{[^}]*)?\bCommand\b", &["process/"]),
+        (r"process::(\{[^}]*)?\bCommand\b", &["base/process/"]),
         (
             r"io::(stdin|stdout|stderr)\(\)|\be?print(ln)?!",
             &["cli/", "mcp/stdio.rs"],
@@ -100,22 +100,22 @@ fn each_tool_and_each_part_of_the_surroundings_has_one_user() {
         (r"signal_hook", &["cli/signals.rs"]),
         (
             r"SystemTime::now|UNIX_EPOCH\.elapsed|(Timestamp|Zoned)::now",
-            &["context/clock.rs"],
+            &["base/context/clock.rs"],
         ),
         (
             r"env::(vars?(_os)?|temp_dir|home_dir)\b|which::which\(",
-            &["context/variables.rs"],
+            &["base/context/variables.rs"],
         ),
-        (r"env::(set_)?current_dir|path::absolute", &["context/mod.rs"]),
+        (r"env::(set_)?current_dir|path::absolute", &["base/context/mod.rs"]),
         // The front ends, the library's public entry points, a debug build's fault points, and the reference's tests.
         (
             r"of_process\(",
             &[
-                "context/",
+                "base/context/",
                 "cli/mod.rs",
                 "mcp/mod.rs",
-                "host/",
-                "fault.rs",
+                "engine/",
+                "base/fault.rs",
                 "cli/reference/",
             ],
         ),

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::*;
+use crate::base::id::{CloneId, PlanPath, ProofHash, RowId};
+use crate::base::time::{Span, Stamp};
 use crate::board::chain::Entries;
-use crate::claim::action::{Return, Throw};
-use crate::claim::{Decided, Mark};
+use crate::board::claim::action::{Return, Throw};
+use crate::board::claim::{Decided, Mark};
 use crate::git::{Entry, Flaw};
-use crate::id::{CloneId, PlanPath, ProofHash, RowId};
-use crate::time::{Span, Stamp};
 
 #[derive(Default)]
 struct Commits(HashMap<Oid, Entry>);

@@ -2,17 +2,17 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::text;
 use crate::cli::args::{ByOrBound, Finish, Row, unconfirmed};
 use crate::cli::ui::{GOOD, Report, Ui};
 use crate::config::Strictness;
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::{Command, hint};
 use crate::ops::accept::{self as ops, Accepted};
 use crate::ops::merge::merge;
 use crate::plan::Doubt;
 use crate::project::closing_line;
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Accept {

@@ -2,14 +2,14 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::args::{Commit, committed};
 use crate::cli::plan_edits::{self, ByOrForce};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::add::{self, Added};
 use crate::plan::edit::NewRow;
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Add {

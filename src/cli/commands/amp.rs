@@ -1,9 +1,9 @@
 //! `amp`.
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::args::{ByOrBound, MaxChars, Row};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::amp::{self as ops, Resume};
 use clap::Args;
 

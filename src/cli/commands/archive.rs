@@ -2,12 +2,12 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::args::{DryRunOrCommit, committed};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::archive::{self, Archived};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Archive {

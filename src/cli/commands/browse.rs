@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::signals;
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::browse::{self as ops, Html, Written};
-use crate::snapshot::Reach;
-use crate::text;
+use crate::status::Reach;
 
 #[derive(Debug, Args)]
 pub struct Browse {

@@ -2,11 +2,11 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::args::{self, Commit, committed};
 use crate::cli::plan_edits::{self, ByOrForce};
 use crate::cli::ui::{ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::cancel::{self, Cancelled};
 
 #[derive(Debug, Args)]

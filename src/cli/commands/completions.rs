@@ -2,10 +2,10 @@
 
 use clap::{Args, Command, ValueEnum};
 
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::help;
 use crate::cli::ui::Ui;
-use crate::error::{Exit, Result};
-use crate::text;
 
 /// Git's own completion calls `_git_shadow` with all its words, so they are cut to start at `shadow`.
 const BASH: &str = r#"

@@ -3,11 +3,11 @@
 use clap::Args;
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::ui::{BOLD, DIM, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::config::{self, Configuration, Setting};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Config {

@@ -2,11 +2,11 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::ui::{BAD, BOLD, DIM, ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::demo::{self, Played, Request, Scene};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Demo {

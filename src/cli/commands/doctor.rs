@@ -2,12 +2,12 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::board::Mode;
 use crate::cli::ui::{BAD, BOLD, GOOD, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::doctor::{self, Diagnosis, Verdict};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Doctor {

@@ -2,17 +2,17 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::args::committed;
 use crate::cli::calls::{Which, dollars, read_stdin, used};
 use crate::cli::plan_edits;
 use crate::cli::ui::{BAD, BOLD, DIM, GOOD, ID, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::archive::Extent;
 use crate::ops::draft::{self, Drafted, DraftedRow, LONGEST_GOAL, ProofVerdict, Subject};
 use crate::project::files;
-use crate::text;
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 pub struct Draft {

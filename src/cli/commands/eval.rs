@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::calls::Choices;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::time::Span;
 use crate::cli::args::{By, Row};
 use crate::cli::calls::{cost, dollars, show, table};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::host;
+use crate::engine;
+use crate::engine::calls::Choices;
 use crate::ops::eval::{self, Evaluated, Outcome, Trial};
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 pub struct Eval {
@@ -34,8 +34,8 @@ pub struct Eval {
     max_usd: Option<f64>,
 }
 
-fn entrant(given: &str) -> Result<Choices, host::Error> {
-    let host::EngineChoice { name, model } = given.parse()?;
+fn entrant(given: &str) -> Result<Choices, engine::Error> {
+    let engine::EngineChoice { name, model } = given.parse()?;
     Ok(Choices {
         engine: Some(name.parse()?),
         model,

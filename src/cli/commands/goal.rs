@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::install::StepState;
 use crate::ops::goal::{self as ops, GoalFile, GoalReport};
-use crate::setup::StepState;
 
 #[derive(Debug, Args)]
 pub struct Goal {

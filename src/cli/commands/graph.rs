@@ -2,11 +2,11 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::graph::{self as ops, Drawn};
-use crate::view::graph::{Format, Rows};
+use crate::page::graph::{Format, Rows};
 
 #[derive(Debug, Args)]
 pub struct Graph {

@@ -4,11 +4,11 @@ use std::io::{IsTerminal, Read};
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::hook::{self as ops, Input, Moment};
-use crate::seats::Agent;
+use crate::workspace::seats::Agent;
 
 const MOST_INPUT_BYTES: u64 = 16 << 20;
 
@@ -48,5 +48,5 @@ fn read_input() -> Input {
     if stdin.is_terminal() || stdin.take(MOST_INPUT_BYTES).read_to_end(&mut bytes).is_err() {
         return Input::default();
     }
-    serde_json::from_str(&crate::text::from_bytes(&bytes)).unwrap_or_default()
+    serde_json::from_str(&crate::base::text::from_bytes(&bytes)).unwrap_or_default()
 }

@@ -3,9 +3,9 @@
 use clap::{Args, Subcommand};
 
 use super::init::warn_if_not_on_path;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::hooks as ops;
 
 #[derive(Debug, Args)]

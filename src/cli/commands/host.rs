@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
-use crate::calls::Choices;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::Seat;
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::args::Row;
 use crate::cli::calls::{Which, dollars, read_stdin, show, table, used};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::host::{Engine, Purpose, Request, StructuredOutput, Usage};
-use crate::id::Seat;
+use crate::engine::calls::Choices;
+use crate::engine::{Engine, Purpose, Request, StructuredOutput, Usage};
 use crate::ops::host::{self, Called, DryRun, Engines, Listed, Probed, Readiness};
-use crate::text;
-use crate::time::Span;
 
 // As a struct, its arguments are defined only when it is the command given.
 #[derive(Debug, Args)]

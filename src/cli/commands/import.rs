@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::text;
 use crate::cli::args::{DryRunOrCommit, committed};
 use crate::cli::ui::{BOLD, ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::{Command, hint};
 use crate::ops::import::{self, Imported, ImportedRow};
 use crate::plan::State;
 use crate::plan::import::{Format, Order};
-use crate::text;
 
 const MOST_WARNINGS: usize = 20;
 

@@ -2,13 +2,13 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::{process, text};
 use crate::cli::ui::{BOLD, DIM, GOOD, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::install::StepState;
 use crate::ops::init::{self as ops, Setup};
-use crate::seats::Agent;
-use crate::setup::StepState;
-use crate::{process, text};
+use crate::workspace::seats::Agent;
 
 #[derive(Debug, Args)]
 pub struct Init {

@@ -2,13 +2,13 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::args::{Finish, Row};
 use crate::cli::ui::{BAD, GOOD, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::land::{self as ops, Landed};
 use crate::ops::land_request::{is_default, land_request};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Land {

@@ -2,13 +2,13 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::calls::{Which, dollars, show, used};
 use crate::cli::ui::{ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::learn::{self, Learned};
-use crate::text;
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 pub struct Learn {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::{secret, text};
 use crate::cli::ui::{GOOD, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::lint::{self, Checked, Linted, Mode};
 use crate::plan::{self, Finding};
-use crate::{secret, text};
 
 #[derive(Debug, Args)]
 pub struct Lint {

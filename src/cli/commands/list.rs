@@ -3,14 +3,14 @@
 use clap::Args;
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::Seat;
+use crate::base::text;
 use crate::cli::rows::padded;
 use crate::cli::ui::{DIM, ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::id::Seat;
 use crate::ops::list::{self as ops, Listed};
-use crate::snapshot::{Depth, RowDetail, RowStatus};
-use crate::text;
+use crate::status::{Depth, RowDetail, RowStatus};
 
 /// A longer status is cut, so that the rows' texts stay in view.
 const MOST_STATUS_CHARS: usize = 44;

@@ -2,10 +2,10 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::args::Row;
 use crate::cli::ui::{DIM, ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::log::{self as ops};
 
 #[derive(Debug, Args)]

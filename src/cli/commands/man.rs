@@ -3,9 +3,9 @@
 use clap::{Arg, Args, Command};
 use clap_mangen::roff::{Roff, bold, italic, roman};
 
+use crate::base::error::{Exit, Result};
 use crate::cli::help::{self, EXIT_CODES, GROUPS};
 use crate::cli::ui::Ui;
-use crate::error::{Exit, Result};
 
 const PROGRAM: &str = "git shadow";
 const TWO_NAMES: &str = "The program is installed as both git-shadow, run as `git shadow`, and `shadow`. It works from any \

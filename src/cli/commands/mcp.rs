@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Failure, Result};
+use crate::base::process::Child;
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
-use crate::process::Child;
 use crate::project::Project;
 
 /// Installed beside this program.

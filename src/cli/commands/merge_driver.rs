@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::PlanPath;
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::id::PlanPath;
 use crate::ops::merge_driver::{self, Merge, Merged};
 
 #[derive(Debug, Args)]

@@ -48,8 +48,8 @@ mod verify;
 use clap::Subcommand;
 
 use super::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::ops::sync::Direction;
 
 #[derive(Debug, Subcommand)]

@@ -2,10 +2,10 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::args::{Commit, committed};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::note::{self, Noted};
 
 #[derive(Debug, Args)]

@@ -2,11 +2,11 @@
 
 use clap::{ArgGroup, Args};
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::Priority;
 use crate::cli::args::{Offline, unconfirmed};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::id::Priority;
 use crate::ops::priority::{self as ops, Prioritized};
 
 #[derive(Debug, Args)]

@@ -2,13 +2,13 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::args::{ByOrBound, Offline, Row, unconfirmed};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::renew::{self as ops, Renewed};
-use crate::text;
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 pub struct Renew {

@@ -2,15 +2,15 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::Command;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::ui::{self, BOLD, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::Command;
-use crate::id::RowId;
 use crate::ops::report::{Need, NeedKind, RowReport, RowRequest, RunReport, Spending, report_row, report_run};
-use crate::record::{Action, Liveness, Outcome, RowEnd, RowHistory, RunHistory, Step};
-use crate::text;
-use crate::time::Span;
+use crate::run_log::{Action, Liveness, Outcome, RowEnd, RowHistory, RunHistory, Step};
 
 #[derive(Debug, Args)]
 pub struct Report {

@@ -1,9 +1,9 @@
 //! `return`.
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
 use crate::cli::args::{ByOrBound, Offline, Row, unconfirmed};
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::r#return::{self as ops, Block, Release, Released};
 use clap::Args;
 

@@ -2,16 +2,16 @@
 
 use clap::Args;
 
-use crate::calls::Choices;
-use crate::calls::review::{Finding, Severity};
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::args::Row;
 use crate::cli::calls::{Which, dollars, show, used};
 use crate::cli::ui::{BAD, DIM, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::engine::calls::Choices;
+use crate::engine::calls::review::{Finding, Severity};
 use crate::ops::review::{ReviewRow, Reviewed, review};
-use crate::text;
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 pub struct Review {

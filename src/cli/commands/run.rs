@@ -5,21 +5,21 @@ use jiff::civil::Time;
 
 use super::report::follow_up_commands;
 use super::review;
-use crate::calls::Choices;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::base::time::{Span, Stamp};
 use crate::cli::calls::{dollars, show, used};
 use crate::cli::landing::Landing;
 use crate::cli::progress::Live;
 use crate::cli::ui::{BAD, DIM, GOOD, ID, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::{Command, hint};
-use crate::host::EngineChoice;
-use crate::id::{RowId, Seat};
+use crate::engine::EngineChoice;
+use crate::engine::calls::Choices;
 use crate::plan::Doubt;
-use crate::record::{Outcome, PassedOver};
 use crate::run::{Preview, Ran, Request, Stop, Worked, preview, run};
-use crate::text;
-use crate::time::{Span, Stamp};
+use crate::run_log::{Outcome, PassedOver};
 
 /// How many of the rows that were not taken get a line.
 const MOST_PASSED_OVER: usize = 10;

@@ -3,17 +3,17 @@
 use clap::Args;
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::Seat;
+use crate::base::text;
+use crate::base::time::Stamp;
 use crate::cli::args::Row;
 use crate::cli::rows;
 use crate::cli::ui::{BOLD, DIM, ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::id::Seat;
 use crate::ops::show as ops;
-use crate::record::Action;
-use crate::snapshot::{RowDetail, RowStatus};
-use crate::text;
-use crate::time::Stamp;
+use crate::run_log::Action;
+use crate::status::{RowDetail, RowStatus};
 
 const LABEL_WIDTH: usize = 14;
 

@@ -1,11 +1,11 @@
 //! `slots`.
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::ui::{DIM, GOOD, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::slots::{self, Slots};
 use crate::packet::capability::{Slot, State};
-use crate::text;
 
 pub fn run(context: &Context, ui: &Ui) -> Result<Exit> {
     ui.show(&slots::slots(context)?)

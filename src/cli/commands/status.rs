@@ -6,17 +6,17 @@ use clap::Args;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::Seat;
+use crate::base::text;
+use crate::base::time::Stamp;
 use crate::cli::rows::{self, line};
 use crate::cli::ui::{BAD, BOLD, DIM, Report, Ui, WARN};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::{Command, Hint, hint};
-use crate::id::Seat;
 use crate::ops::status::{self as ops, EntityStatus, StatusReport};
 use crate::project::Lost;
-use crate::snapshot::{Attention, Concern, HeldClaim, Reach, RowStatus};
-use crate::text;
-use crate::time::Stamp;
+use crate::status::{Attention, Concern, HeldClaim, Reach, RowStatus};
 
 /// The rows that one plan may list, so that with its headings it fits 24 lines.
 const ROWS: usize = 12;

@@ -2,11 +2,11 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::text;
 use crate::cli::ui::{Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::sync::{self as ops, Direction, SyncReport};
-use crate::text;
 
 #[derive(Debug, Args)]
 pub struct Sync {

@@ -3,12 +3,12 @@
 use clap::{ArgGroup, Args};
 
 use super::amp::show;
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::time::Span;
 use crate::cli::args::{ByOrBound, MaxChars, Offline, Row};
 use crate::cli::ui::Ui;
-use crate::context::Context;
-use crate::error::{Exit, Result};
 use crate::ops::throw::{self as ops, Which};
-use crate::time::Span;
 
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("which").args(["id", "task", "next"]).required(true))]

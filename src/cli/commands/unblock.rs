@@ -2,11 +2,11 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::id::Seat;
 use crate::cli::args::{self, Commit, committed};
 use crate::cli::ui::{ID, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::id::Seat;
 use crate::ops::unblock::{self, Unblocked};
 
 #[derive(Debug, Args)]

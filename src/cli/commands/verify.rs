@@ -2,15 +2,15 @@
 
 use clap::Args;
 
+use crate::base::context::Context;
+use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Span;
 use crate::cli::args::Offline;
 use crate::cli::ui::{BAD, GOOD, Report, Ui};
-use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::hint::{Command, hint};
-use crate::id::RowId;
 use crate::ops::verify::{self as ops, FailedRow, Verified};
-use crate::text;
-use crate::time::Span;
 
 /// How many ids a line names.
 const MOST_IDS: usize = 20;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::tables::{alternatives, description, table, type_of};
 use super::{assert_current, page_with};
 use crate::cli::help::GROUPS;
-use crate::snapshot::RowDetail;
+use crate::status::RowDetail;
 use crate::{ops, run};
 
 /// What they print is for another program, in that program's format.

@@ -8,7 +8,7 @@ mod tables;
 
 use std::path::Path;
 
-use crate::context::Context;
+use crate::base::context::Context;
 
 const START: &str = "<!-- Generated from the types by `TRYCMD=overwrite cargo test reference`. -->\n";
 const END: &str = "<!-- End of what is generated. -->\n";

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use snafu::{ResultExt, Snafu};
 
-use crate::error::{Advice, Advise, Code, Result};
-use crate::fs;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::fs;
 use crate::git::Repo;
 
 #[derive(Debug, Snafu)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{add_submodules, ignored_links, tidy};
-use crate::context::Context;
+use crate::base::context::Context;
 use crate::git::{Git, Oid, Repo, Result};
 
 /// The git folder lies beside the files, so that writing to them cannot change what git runs.

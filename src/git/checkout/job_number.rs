@@ -1,6 +1,6 @@
 //! The value of `SHADOW_JOB`, from which a command can pick a port or a build folder.
 
-use crate::fs;
+use crate::base::fs;
 use crate::git::{Repo, Result};
 
 /// No other holder in this clone has the same number, in any process. It is free again when dropped.

@@ -18,12 +18,12 @@ pub use warm::Checkout;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
+use crate::base::context::Context;
+use crate::base::process::Scope;
+use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
 use crate::git::{Git, Repo, Result};
-use crate::process::Scope;
-use crate::{fault, fs};
 
 /// A checkout is whole, and none of the user's hooks has a say in it, be it a file or defined in config.
 pub(in crate::git) const PLAIN: [&str; 14] = [

@@ -9,11 +9,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use super::{PLAIN, ignored_links, tidy};
+use crate::base::{fault, fs, text};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
 use crate::git::program::said;
 use crate::git::{Error, Git, Oid, Repo, Result};
-use crate::{fault, fs, text};
 pub use hooks::HookRefusal;
 
 /// Where a worktree's git folder has the patterns of a sparse checkout.

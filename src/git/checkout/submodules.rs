@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::PLAIN;
-use crate::context::Context;
-use crate::fs;
+use crate::base::context::Context;
+use crate::base::fs;
+use crate::base::process::Scope;
 use crate::git::{Git, Result};
-use crate::process::Scope;
 
 struct Submodule {
     /// `submodule.NAME`

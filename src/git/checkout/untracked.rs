@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::context::Context;
+use crate::base::context::Context;
 use crate::git::error::Doing;
 use crate::git::{Git, Result};
 

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use super::submodules::empty_submodules;
 use super::untracked::as_pattern;
 use super::{CRYPT_KEYS, PLAIN, WorktreeList, add_submodules, with_safe_directory};
-use crate::context::Context;
+use crate::base::context::Context;
+use crate::base::id::Nonce;
+use crate::base::{fault, fs};
 use crate::git::error::Doing;
 use crate::git::{Git, Oid, Repo, Result};
-use crate::id::Nonce;
-use crate::{fault, fs};
 
 const NAME_PREFIX: &str = "git-shadow-";
 /// A second name for the index as we left it. A proof's git replaces the index, and leaves this one alone.

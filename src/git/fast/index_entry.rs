@@ -77,7 +77,7 @@ mod tests {
         ] {
             let dir = tempfile::tempdir().unwrap();
             let git = |args: &[&str]| {
-                let git = Git::in_folder(&crate::context::Context::of_process(), dir.path(), args)
+                let git = Git::in_folder(&crate::base::context::Context::of_process(), dir.path(), args)
                     .env("GIT_CONFIG_GLOBAL", "/dev/null");
                 git.env("GIT_CONFIG_NOSYSTEM", "1").run().unwrap()
             };
@@ -88,14 +88,14 @@ mod tests {
                 .collect();
             names
                 .iter()
-                .for_each(|name| crate::fs::replace(&dir.path().join(name), name.as_bytes()).unwrap());
+                .for_each(|name| crate::base::fs::replace(&dir.path().join(name), name.as_bytes()).unwrap());
             git(&["add", "."]);
             if version != "2" {
                 std::fs::write(dir.path().join("ab"), "").unwrap();
                 git(&["add", "--intent-to-add", "ab"]);
             }
             git(&["update-index", "--index-version", version]);
-            let repo = Repo::at(&crate::context::Context::of_process(), dir.path()).unwrap();
+            let repo = Repo::at(&crate::base::context::Context::of_process(), dir.path()).unwrap();
             for name in &names {
                 let listed = git(&["rev-parse", &format!(":{name}")]).parse().ok();
                 assert_eq!(repo.peek_index(name), listed, "{name} in version {version} of {format}");

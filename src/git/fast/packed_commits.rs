@@ -93,7 +93,7 @@ mod tests {
     use std::fmt::Write;
 
     use super::*;
-    use crate::context::Context;
+    use crate::base::context::Context;
     use crate::git::Git;
 
     #[test]

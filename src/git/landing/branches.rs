@@ -41,7 +41,7 @@ impl Upstream {
 
 impl std::fmt::Display for Upstream {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}/{}", self.remote, crate::text::bounded(&self.branch, 200))
+        write!(f, "{}/{}", self.remote, crate::base::text::bounded(&self.branch, 200))
     }
 }
 
@@ -93,7 +93,7 @@ impl Repo {
             if let Some(path) = line.strip_prefix(b"worktree ") {
                 root = OsStr::from_bytes(path).into();
             } else if let Some(branch) = line.strip_prefix(b"branch refs/heads/") {
-                found.push((root.clone(), crate::text::from_bytes(branch).into_owned()));
+                found.push((root.clone(), crate::base::text::from_bytes(branch).into_owned()));
             }
         }
         Ok(found)

@@ -4,9 +4,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{Accept, accept};
+use crate::base::context::{CancelToken, Context, Variables};
+use crate::base::error::Code;
 use crate::board::Mode;
-use crate::context::{CancelToken, Context, Variables};
-use crate::error::Code;
 use crate::ops::throw::{Throw, Which, throw};
 
 const ROWS: [&str; 3] = ["aaaa", "bbbb", "cccc"];

@@ -6,19 +6,19 @@ use serde::Serialize;
 use snafu::Snafu;
 
 use super::worktree::EarlierWork;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{EntityId, PlanPath, RowId, Seat};
+use crate::base::time::Stamp;
 use crate::board::Journal;
-use crate::claim::{Claim, Refusal};
+use crate::board::claim::{Claim, Refusal};
 use crate::config::Settings;
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Failure, Result};
-use crate::hint::{Command, hint};
-use crate::id::{EntityId, PlanPath, RowId, Seat};
 use crate::packet::{self, Part};
 use crate::plan::Row;
 use crate::project::Project;
-use crate::seats::{Binding, RowFolder};
-use crate::snapshot::{ClaimKind, HeldClaim, Snapshot};
-use crate::time::Stamp;
+use crate::status::{ClaimKind, HeldClaim, Snapshot};
+use crate::workspace::seats::{Binding, RowFolder};
 pub(super) use site::{Holding, Site};
 
 #[derive(Debug, Snafu)]
@@ -123,7 +123,7 @@ impl Amp {
 }
 
 pub fn amp(context: &Context, request: Amp) -> Result<Resume> {
-    let project = crate::snapshot::open_for(context, &request.seat)?;
+    let project = crate::status::open_for(context, &request.seat)?;
     resume(&project, request)
 }
 
@@ -296,7 +296,7 @@ fn warn_about(snapshot: &Snapshot<'_>, row: &Row<'_>, journal: &Journal, claim: 
 pub fn packet_for_engine(project: &Project, seat: &Seat, row: RowId) -> Result<String> {
     let request = Amp {
         row: Some(row),
-        budget: crate::calls::PACKET_BUDGET,
+        budget: crate::engine::calls::PACKET_BUDGET,
         ..Amp::by(seat.clone())
     };
     Ok(resume(project, request)?.packet)

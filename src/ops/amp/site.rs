@@ -1,16 +1,16 @@
 //! Gathers what the repository and the board contribute to a packet.
 
 use super::Resume;
-use crate::claim::Claim;
+use crate::base::error::Result;
+use crate::base::id::Seat;
+use crate::board::claim::Claim;
 use crate::config::{AcceptMode, Settings};
-use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::id::Seat;
 use crate::packet::{self, Pointer, Standing, Thread, Worktree};
 use crate::plan::Row;
 use crate::project::Project;
-use crate::seats::RowFolder;
-use crate::snapshot::Snapshot;
+use crate::status::Snapshot;
+use crate::workspace::seats::RowFolder;
 
 /// The ref that a plan was read at.
 pub struct Site {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::context::Context;
-use crate::process::{self, Child};
+use crate::base::context::Context;
+use crate::base::process::{self, Child};
 
 /// A command that has not failed after this long is taken for a running browser.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use snafu::Snafu;
 
-use crate::error::{Advice, Advise, Code};
+use crate::base::error::{Advice, Advise, Code};
 
 #[derive(Debug, Snafu)]
 #[snafu(visibility(pub(super)))]

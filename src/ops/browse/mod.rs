@@ -11,11 +11,11 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs;
-use crate::snapshot::Reach;
-use crate::view::page::Updates;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::page::Updates;
+use crate::status::Reach;
 use page::Reading;
 pub use watch::Watcher;
 

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use snafu::{OptionExt, ensure};
 
 use super::error::{NotOurPageSnafu, NowhereSnafu};
-use crate::context::Context;
-use crate::error::Result;
-use crate::event::Discard;
-use crate::hint::Command;
-use crate::id::EntityId;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::event::Discard;
+use crate::base::hint::Command;
+use crate::base::id::EntityId;
+use crate::base::{fs, text};
+use crate::page::{self, Entity, Freshness, Page, Updates};
 use crate::project::Lost;
-use crate::snapshot::{Location, Reach, each_entity, shareable};
-use crate::view::page::{self, Entity, Freshness, Page, Updates};
-use crate::{fs, text};
+use crate::status::{Location, Reach, each_entity, shareable};
 
 /// Enough of a file to tell whether it is our page.
 const START_BYTES: u64 = 4096;

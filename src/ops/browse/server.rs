@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::context::CancelToken;
-use crate::id::Nonce;
+use crate::base::context::CancelToken;
+use crate::base::id::Nonce;
 
 /// How often a wait looks at the cancel token.
 const TICK: Duration = Duration::from_millis(100);

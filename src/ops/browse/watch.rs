@@ -12,11 +12,11 @@ use snafu::ResultExt;
 use super::error::ListenSnafu;
 use super::page::Reading;
 use super::server::Server;
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs;
-use crate::snapshot::Reach;
-use crate::view::page::Updates;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::page::Updates;
+use crate::status::Reach;
 
 /// The time between two readings for a file. With the page's own pause, it must leave a change under 3 seconds old.
 const PAUSE: Duration = Duration::from_millis(500);

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use snafu::{ResultExt, Snafu, ensure};
 
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Exit, Result};
-use crate::fs::{self, WriteSnafu};
-use crate::hint::{Command, hint};
-use crate::process::{Child, Ended};
-use crate::text;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Exit, Result};
+use crate::base::fs::{self, WriteSnafu};
+use crate::base::hint::{Command, hint};
+use crate::base::process::{Child, Ended};
+use crate::base::text;
 
 const PLAN: &str = include_str!("demo.md");
 const STAND_IN: &str = include_str!("stand-in.sh");

@@ -1,14 +1,14 @@
 //! The board and its remote.
 
 use super::check::{Check, MOST_LISTED};
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::base::text;
+use crate::board::claim::{Refusal, State};
 use crate::board::{Board, Journal, Mode};
-use crate::claim::{Refusal, State};
-use crate::error::Result;
 use crate::git::{self, Silence};
-use crate::hint::{Command, hint};
 use crate::project::Project;
-use crate::snapshot::{ClaimKind, HeldClaim, Snapshot};
-use crate::text;
+use crate::status::{ClaimKind, HeldClaim, Snapshot};
 
 pub(super) fn remote(name: &'static str, project: &Project, mode: Mode) -> Result<Check> {
     let repo = &project.repo;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::error::{Failure, Result};
-use crate::hint::Hint;
+use crate::base::error::{Failure, Result};
+use crate::base::hint::Hint;
 
 /// Of one kind of finding. The rest are counted.
 pub(super) const MOST_LISTED: usize = 5;

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use super::check::{Check, MOST_LISTED};
-use crate::error::{Failure, Result};
-use crate::fs::shown;
+use crate::base::error::{Failure, Result};
+use crate::base::fs::shown;
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::text;
 use crate::git::Repo;
-use crate::hint::{Command, Hint, hint};
-use crate::hooks::HookStatus;
+use crate::install::agents;
+use crate::install::hooks::HookStatus;
+use crate::install::{self, Addition, Piece, Step, StepState, commit_style, preflight};
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::setup::{self, Addition, Piece, Step, StepState, commit_style, preflight};
-use crate::{agents, text};
 
 /// Git holds a lock for an instant.
 const STALE_AFTER: Duration = Duration::from_secs(60);
@@ -97,7 +98,7 @@ pub(super) fn worktree(name: &'static str, project: &Project) -> Result<Check> {
 pub(super) fn piece(piece: Piece, project: &Project) -> Result<Check> {
     let name = piece.name();
     if let Piece::Hook(hook) = piece
-        && let HookStatus::Dormant { file, fix } = setup::hooks(&project.repo)?.status(hook)?
+        && let HookStatus::Dormant { file, fix } = install::hooks(&project.repo)?.status(hook)?
     {
         let file = shown(project.repo.root(), &file);
         let detail = format!("{file} has our line, but git does not run it as the {name} hook here");

@@ -1,10 +1,11 @@
 //! The programs on this computer.
 
 use super::check::Check;
-use crate::context::Context;
-use crate::error::{Failure, Result};
-use crate::host::{Engine, ErrorKind, Runner};
-use crate::{git, process, text};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::{process, text};
+use crate::engine::{Engine, ErrorKind, Runner};
+use crate::git;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 

@@ -9,12 +9,12 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use crate::base::context::Context;
+use crate::base::error::Result;
 use crate::board::Mode;
-use crate::context::Context;
-use crate::error::Result;
-use crate::host::Engine;
+use crate::engine::Engine;
+use crate::install::Piece;
 use crate::project::Project;
-use crate::setup::Piece;
 pub use check::{Check, Verdict};
 
 /// All that was looked at.

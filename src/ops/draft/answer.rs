@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::proposal::{DraftedRow, Proposal};
-use crate::host::redact;
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::{secret, text};
+use crate::engine::redact;
 use crate::plan::{self, Glob, Plan, edit};
-use crate::{secret, text};
 
 /// In characters, as are the next. Together they keep a row's line within what `lint` allows.
 const LONGEST_TEXT: usize = 240;

@@ -18,16 +18,16 @@ use trial::Trials;
 
 use super::archive::Extent;
 use super::edit::{EditorError, holder};
-use crate::calls::{Choices, Usage};
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, hint, then_again};
-use crate::host::{Purpose, Request, Runner};
-use crate::id::{PlanPath, RowId};
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint, then_again};
+use crate::base::id::{PlanPath, RowId};
+use crate::base::{secret, text};
+use crate::engine::calls::{Choices, Usage};
+use crate::engine::{Purpose, Request, Runner};
 use crate::plan::{self, Plan, Proof, Row, edit};
 use crate::project::Project;
 use crate::project::files::new_ids;
-use crate::{secret, text};
 
 /// In bytes.
 pub const LONGEST_GOAL: usize = 100_000;

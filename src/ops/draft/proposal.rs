@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::Glob;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

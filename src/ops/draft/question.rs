@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::proposal::Proposal;
-use crate::host::{self, Schema};
-use crate::id::{PlanPath, RowId};
+use crate::base::id::{PlanPath, RowId};
+use crate::base::text;
+use crate::engine::{self, Schema};
 use crate::plan::Plan;
-use crate::text;
 
 /// The most rows in one draft, and the most that are given proofs in one.
 pub const MOST_ROWS: usize = 40;
@@ -59,7 +59,7 @@ impl Question {
         }
     }
 
-    pub fn schema(&self) -> Result<Schema, host::Error> {
+    pub fn schema(&self) -> Result<Schema, engine::Error> {
         let string = json!({ "type": "string" });
         let list_of = |items: &Value| json!({ "type": "array", "items": items });
         let strings = list_of(&string);

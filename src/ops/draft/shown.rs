@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::proposal::Proposal;
-use crate::error::Result;
-use crate::fs;
+use crate::base::error::Result;
+use crate::base::fs;
 use crate::project::Project;
 
 const MAX_BYTES: u64 = 4 << 20;

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use super::proposal::{DraftedRow, ProofVerdict};
-use crate::calls::copy::ConfinedCopy;
-use crate::error::{Code, Result};
-use crate::host::Sandbox;
-use crate::id::RowId;
+use crate::base::error::{Code, Result};
+use crate::base::id::RowId;
+use crate::engine::Sandbox;
+use crate::engine::calls::copy::ConfinedCopy;
+use crate::evidence::proof::{self, Conditions, Outcome, Output, Ran, Site, Step};
 use crate::plan::{self, Proof};
 use crate::project::Project;
-use crate::proof::{self, Conditions, Outcome, Output, Ran, Site, Step};
 
 pub struct Trials<'a> {
     project: &'a Project,
@@ -40,7 +40,7 @@ impl<'a> Trials<'a> {
             return Ok(());
         };
         // The row's work may add a script, but installs no program.
-        if !argv[0].contains('/') && crate::process::find(self.project.context(), &argv[0]).is_none() {
+        if !argv[0].contains('/') && crate::base::process::find(self.project.context(), &argv[0]).is_none() {
             row.mark_weak("its program is not installed");
             return Ok(());
         }
@@ -74,7 +74,12 @@ impl<'a> Trials<'a> {
         let sandbox = Sandbox::new(self.project.context())?;
         let copy = ConfinedCopy::of_head(self.project)?;
         if let Some(ran) = proof::set_up(&self.site(&copy, row))?.filter(|ran| !ran.passed()) {
-            let commit = self.project.repo.head()?.commit.ok_or(crate::calls::Error::Unborn)?;
+            let commit = self
+                .project
+                .repo
+                .head()?
+                .commit
+                .ok_or(crate::engine::calls::Error::Unborn)?;
             return Err(ran.failure(commit).into());
         }
         let sandbox = copy.confine(sandbox, self.project).worktree(copy.root()).offline();

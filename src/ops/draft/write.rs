@@ -1,14 +1,14 @@
 //! Puts a proposal into the plan.
 
 use super::proposal::{DraftedRow, Proposal};
-use crate::commit_message::CommitMessage;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text;
 use crate::ops::edit::{edit_or_create, holder};
 use crate::plan::edit::{self, NewRow, RowChange};
 use crate::plan::import::AS_DESCRIBED;
 use crate::plan::{Plan, Proof};
 use crate::project::Project;
-use crate::text;
+use crate::project::commit_message::CommitMessage;
 
 /// Doing it again changes nothing.
 pub fn write(project: &Project, proposal: &Proposal, commit: bool) -> Result<()> {

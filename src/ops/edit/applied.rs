@@ -6,13 +6,13 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::commit_message::CommitMessage;
-use crate::error::Result;
-use crate::id::RowId;
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 use crate::plan::Plan;
 use crate::project::Project;
+use crate::project::commit_message::CommitMessage;
 use crate::project::files::committed_text;
-use crate::time::Stamp;
 
 /// The plan's file on either side of one edit, with no other writer's change between.
 #[derive(Debug, Default)]

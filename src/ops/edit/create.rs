@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 
-use crate::commit_message::CommitMessage;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::{fault, fs};
 use crate::plan::{self, Plan};
 use crate::project::Project;
-use crate::{fault, fs};
+use crate::project::commit_message::CommitMessage;
 
 /// [`Project::edit`] for a change that does nothing a second time. Says whether there was no plan.
 pub fn edit_or_create(

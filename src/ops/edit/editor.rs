@@ -2,13 +2,13 @@
 
 use snafu::Snafu;
 
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::{RowId, Seat};
 use crate::board::Board;
-use crate::claim::State;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, hint};
-use crate::id::{RowId, Seat};
+use crate::board::claim::State;
 use crate::project::Project;
-use crate::seats::Binding;
+use crate::workspace::seats::Binding;
 
 #[derive(Debug, Snafu)]
 pub enum Error {

@@ -6,11 +6,11 @@ mod stop;
 
 pub use protocol::{Input, Moment, Reply};
 
-use crate::agents;
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::install::agents;
 use crate::project::Project;
-use crate::seats::{Agent, Mark};
+use crate::workspace::seats::{Agent, Mark};
 
 #[derive(Debug)]
 pub struct Hook {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::seats::{Agent, Conversation};
+use crate::workspace::seats::{Agent, Conversation};
 
 /// The moment at which a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -1,14 +1,14 @@
 //! What a conversation is told when it starts, and again after compaction.
 
 use super::protocol::Input;
-use crate::error::Result;
-use crate::hint::{Command, hint};
-use crate::id::Seat;
+use crate::base::error::Result;
+use crate::base::hint::{Command, hint};
+use crate::base::id::Seat;
+use crate::base::text;
 use crate::ops::amp::{self, Amp};
 use crate::project::Project;
-use crate::seats::{Agent, Binding, Conversation, Origin};
-use crate::snapshot::{RowStatus, Snapshot};
-use crate::text;
+use crate::status::{RowStatus, Snapshot};
+use crate::workspace::seats::{Agent, Binding, Conversation, Origin};
 
 const MOST_LISTED: usize = 3;
 

@@ -1,10 +1,10 @@
 //! What a conversation is told when it would stop with a row in hand.
 
-use crate::error::Result;
-use crate::hint::hint;
+use crate::base::error::Result;
+use crate::base::hint::hint;
 use crate::plan::{Plan, State};
 use crate::project::Project;
-use crate::seats::{Conversation, Mark, Origin};
+use crate::workspace::seats::{Conversation, Mark, Origin};
 
 /// A conversation gets this once for each claim, so a person can talk to an agent in the middle of a row.
 pub fn reminder(project: &Project, conversation: &Conversation) -> Result<Option<String>> {

@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::calls::copy::{self, ConfinedCopy};
-use crate::calls::task::Task;
-use crate::calls::{Choices, Error, PACKET_BUDGET, ReportedFailure};
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{RowId, Seat};
+use crate::base::{fs, text};
+use crate::engine::calls::copy::{self, ConfinedCopy};
+use crate::engine::calls::task::Task;
+use crate::engine::calls::{Choices, Error, PACKET_BUDGET, ReportedFailure};
+use crate::engine::{Answer, Engine, Learning, Purpose, Request, Runner, Schema, Scratch};
 use crate::git::Oid;
-use crate::host::{Answer, Engine, Learning, Purpose, Request, Runner, Schema, Scratch};
-use crate::id::{RowId, Seat};
 use crate::ops::amp::{Amp, amp};
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::{fs, text};
 
 #[derive(Debug)]
 pub struct Call {

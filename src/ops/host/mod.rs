@@ -5,11 +5,11 @@ mod call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::error::{Advise, Result};
-use crate::hint::Hint;
-use crate::host::{Capabilities, Engine, Purpose, Runner};
-use crate::parallel::side_by_side;
+use crate::base::context::Context;
+use crate::base::error::{Advise, Result};
+use crate::base::hint::Hint;
+use crate::base::parallel::side_by_side;
+use crate::engine::{Capabilities, Engine, Purpose, Runner};
 pub use call::{Call, Called, DryRun, call, dry_run};
 
 #[derive(Debug, Serialize, JsonSchema)]

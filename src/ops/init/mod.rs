@@ -5,15 +5,17 @@ mod strict;
 use serde::Serialize;
 use snafu::Snafu;
 
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::{fault, fs, text};
 use crate::config::edit::Wish;
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::{Command, Hint, hint};
+use crate::install::agents;
+use crate::install::{self, Piece, Step, StepState};
 use crate::plan::{self, Plan};
+use crate::project::computer;
 use crate::project::{Project, files};
-use crate::seats::Agent;
-use crate::setup::{self, Piece, Step, StepState};
-use crate::{agents, computer, fault, fs, text};
+use crate::workspace::seats::Agent;
 
 #[derive(Debug, Snafu)]
 #[snafu(display("found no claude, codex or cursor on PATH, and no settings of theirs in this project"))]
@@ -65,7 +67,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
         Some(project.read()?)
     };
 
-    let mut steps = setup::install(&project, &Piece::ALL)?;
+    let mut steps = install::install(&project, &Piece::ALL)?;
     let (plan_step, mut next) = match existing {
         Some(text) => inspect_plan(&project, &text),
         None => write_starter(&project)?,
@@ -78,7 +80,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     } else if !agents.is_empty() {
         steps.push(strict::set(&project, Wish::Agents)?);
     }
-    steps.extend(setup::commit_style::suggestion(&project)?);
+    steps.extend(install::commit_style::suggestion(&project)?);
     if !agents.is_empty() {
         steps.extend(agents::left_to_user(&project, &agents));
         steps.extend(proofs_are_unconfined(&project)?);
@@ -185,7 +187,7 @@ pub fn uninstall(context: &Context, request: Uninstall) -> Result<Setup> {
     let project = &Project::open(context)?;
     let mut steps = Vec::new();
     if request.agents.is_none() {
-        steps = setup::uninstall(&project.repo, &Piece::ALL)?;
+        steps = install::uninstall(&project.repo, &Piece::ALL)?;
         steps.push(Step::removed("pointer", computer::forget(&project.repo)));
     }
     let leaving = match request.agents {

@@ -1,11 +1,11 @@
 //! The step that sets `accept.strict`.
 
+use crate::base::error::Result;
+use crate::base::{fs, yaml};
 use crate::config::edit::{self, Wish};
 use crate::config::{FILE_NAME, Strictness};
-use crate::error::Result;
+use crate::install::{Addition, Step, StepState};
 use crate::project::Project;
-use crate::setup::{Addition, Step, StepState};
-use crate::{fs, yaml};
 
 const NAME: &str = "strict";
 

@@ -1,13 +1,13 @@
 //! Finds the rows that a commit completes although no `accept` did.
 
+use crate::base::error::Result;
+use crate::base::id::PlanPath;
+use crate::base::yaml;
 use crate::board::Board;
 use crate::config::{self, Settings, Strictness};
-use crate::error::Result;
 use crate::git::Repo;
 use crate::git::staged::Staged;
-use crate::id::PlanPath;
 use crate::plan::{Code, Finding, Plan, Row, Severity, import};
-use crate::yaml;
 
 /// Warnings, or blocking findings under `accept.strict`. Our own commits, merges, rebases and imports have none.
 pub fn findings(

@@ -7,11 +7,11 @@ mod staged;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
-use crate::error::Result;
-use crate::fs;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::id::PlanPath;
 use crate::git::Repo;
-use crate::id::PlanPath;
 use crate::plan::{self, Code, Finding, Plan, Wanted};
 use crate::project::Project;
 use crate::project::files::{folder_of, read, read_as};
@@ -136,7 +136,7 @@ pub(super) fn check(context: &Context, path: String, text: String, folder: &Path
             let is_there = if name.contains('/') {
                 folder.join(name).is_file()
             } else {
-                crate::process::find(context, name).is_some()
+                crate::base::process::find(context, name).is_some()
             };
             *programs.entry(name.to_owned()).or_insert(is_there)
         }

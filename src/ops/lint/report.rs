@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Failure, Result};
+use crate::base::error::{Failure, Result};
 use crate::plan::{Code, Finding, Severity};
 
 /// One plan and what was found in it.

@@ -5,16 +5,16 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{Checked, Linted, by_hand};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::id::{PlanPath, RowId};
+use crate::base::text;
 use crate::board::Board;
-use crate::context::Context;
-use crate::error::Result;
 use crate::git::staged::{Change, Staged};
 use crate::git::{Oid, Repo};
-use crate::id::{PlanPath, RowId};
 use crate::plan::{self, Code, Finding, Glob, Plan};
 use crate::project::Project;
 use crate::project::files::{about, decode, folder_of};
-use crate::text;
 
 /// In a hook, a failure that is not about a plan's text is only a warning: a fault of ours must not stop a commit.
 pub fn lint(context: &Context, paths: &[PathBuf]) -> Result<Linted> {

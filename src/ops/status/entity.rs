@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::claim::{self, Event, Proven};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::hint::Hint;
+use crate::base::id::{Priority, RowId, Seat};
+use crate::base::text;
+use crate::board::claim::{self, Event, Proven};
 use crate::git::Remote;
-use crate::hint::Hint;
-use crate::id::{Priority, RowId, Seat};
 use crate::plan::Row;
-use crate::snapshot::{Attention, ClaimKind, Expired, HeldClaim, Location, Next, Snapshot, Tally};
-use crate::text;
+use crate::status::{Attention, ClaimKind, Expired, HeldClaim, Location, Next, Snapshot, Tally};
 
 /// More ready rows than any screen shows.
 const MOST_TITLES: usize = 24;

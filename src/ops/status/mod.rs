@@ -8,14 +8,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::sync::Direction;
+use crate::base::context::Context;
+use crate::base::error::{Advise, Exit, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::Seat;
 use crate::board::Board;
-use crate::context::Context;
-use crate::error::{Advise, Exit, Result};
-use crate::hint::{Command, Hint, hint};
-use crate::id::Seat;
 use crate::project::{Lost, Project};
-use crate::seats::Binding;
-use crate::snapshot::{Reach, Snapshot, each_entity};
+use crate::status::{Reach, Snapshot, each_entity};
+use crate::workspace::seats::Binding;
 pub use entity::EntityStatus;
 
 #[derive(Clone, Debug, Default)]

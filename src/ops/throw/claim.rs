@@ -1,18 +1,20 @@
 //! Checks that a row may be claimed, and writes the claim to the board.
 
+use crate::base::error::Result;
+use crate::base::id::Seat;
+use crate::base::text;
+use crate::board::claim::{Claim, action};
 use crate::board::{self, Writer};
-use crate::claim::{Claim, action};
-use crate::error::Result;
-use crate::id::Seat;
+use crate::land;
 use crate::plan::{Proof, Row};
-use crate::snapshot::Snapshot;
-use crate::{accept, computer, text};
+use crate::project::computer;
+use crate::status::Snapshot;
 
 /// What the plan alone can refuse.
 pub(super) fn check(snapshot: &Snapshot<'_>, writer: &Writer<'_>, row: &Row<'_>, seat: &Seat) -> Result<()> {
     snapshot.check_open(row, seat)?;
     if let Some(Proof::Gate { person }) = row.proof() {
-        let gate = accept::Error::Gate {
+        let gate = land::Error::Gate {
             row: row.id,
             person: text::bounded(&person, 60),
             seat: seat.clone(),

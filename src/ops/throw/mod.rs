@@ -8,15 +8,16 @@ mod thrower;
 use snafu::Snafu;
 
 use super::amp::Resume;
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::Hint;
+use crate::base::id::{RowId, Seat};
+use crate::base::text;
+use crate::base::time::Span;
 use crate::board::{Board, Mode};
-use crate::context::Context;
-use crate::error::{Advice, Advise, Code, Result};
-use crate::hint::Hint;
-use crate::id::{RowId, Seat};
+use crate::packet;
 use crate::project::{Known, Project};
-use crate::seats::Conversation;
-use crate::time::Span;
-use crate::{packet, text};
+use crate::workspace::seats::Conversation;
 use source::Source;
 use thrower::Thrower;
 

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use super::thrower::{Miss, Thrower};
 use super::{NothingReady, Source, Throw, Thrown};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::{self, Priority, RowId};
+use crate::base::text;
 use crate::board::Board;
-use crate::context::Context;
-use crate::error::{Failure, Result};
-use crate::hint::{Command, Hint, hint};
-use crate::id::{self, Priority, RowId};
 use crate::ops::worktree;
 use crate::plan::State;
 use crate::project::{self, Project};
-use crate::snapshot::Expired;
-use crate::text;
+use crate::status::Expired;
 
 /// A row that could be claimed. The fields are in the order in which they decide, and the least is best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,16 +1,16 @@
 //! The copy of a plan that a throw chooses from.
 
 use super::Throw;
+use crate::base::error::{Code, Failure, Result};
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::config::Settings;
-use crate::error::{Code, Failure, Result};
 use crate::git::Oid;
-use crate::id::RowId;
 use crate::ops::amp::Site;
 use crate::ops::worktree::Target;
 use crate::plan::{self, Plan};
 use crate::project::{self, Project};
-use crate::seats::Binding;
-use crate::text;
+use crate::workspace::seats::Binding;
 
 pub(super) struct Source {
     pub project: Project,

@@ -1,19 +1,19 @@
 //! Claims one row for a person or an interactive agent, and gives them all that they need to start.
 
 use super::{Source, Throw, claim};
+use crate::base::context::Context;
+use crate::base::error::{Failure, Result};
+use crate::base::hint::{Command, hint};
+use crate::base::id::RowId;
+use crate::base::time::Span;
+use crate::board::claim::{Claim, Reopen, action};
 use crate::board::{self, Board, Writer};
-use crate::claim::{Claim, Reopen, action};
-use crate::context::Context;
-use crate::error::{Failure, Result};
-use crate::hint::{Command, hint};
-use crate::id::RowId;
 use crate::ops::amp::{Holding, Resume};
 use crate::ops::worktree::{self, EarlierWork};
 use crate::packet::Standing;
 use crate::plan::Row;
-use crate::seats::{Conversation, Origin, RowFolder};
-use crate::snapshot::Snapshot;
-use crate::time::Span;
+use crate::status::Snapshot;
+use crate::workspace::seats::{Conversation, Origin, RowFolder};
 
 /// Why a row was not claimed.
 pub(super) enum Miss {

@@ -1,13 +1,13 @@
 //! Which branch has a row's work.
 
+use crate::base::error::Result;
+use crate::base::id::RowId;
+use crate::board::claim::Claim;
 use crate::board::{Board, JournalId};
-use crate::claim::Claim;
-use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::id::RowId;
 use crate::project::Project;
-use crate::seats::{Binding, RowFolder};
-use crate::snapshot::Snapshot;
+use crate::status::Snapshot;
+use crate::workspace::seats::{Binding, RowFolder};
 
 /// This worktree's branch, if the row's work seems to have moved to it. `None` keeps the branch that the board names.
 pub fn branch_with_work(project: &Project, board: &Board<'_>, row: RowId) -> Result<Option<String>> {

@@ -8,13 +8,13 @@
 
 use std::path::Path;
 
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::id::{RowId, Seat};
 use crate::board::{Board, JournalId};
-use crate::error::Result;
-use crate::fs;
 use crate::git::Oid;
-use crate::id::{RowId, Seat};
 use crate::project::Project;
-use crate::seats::{Binding, RowFolder};
+use crate::workspace::seats::{Binding, RowFolder};
 
 const IDLE_SECONDS: u64 = 24 * 3600;
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use snafu::Snafu;
 
 use super::{EarlierWork, clear};
-use crate::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::then_again;
+use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::{fault, fs};
+use crate::evidence::proof::{self, Conditions, Output};
 use crate::git::{Oid, Remote};
-use crate::hint::then_again;
-use crate::id::{PlanPath, RowId, Seat};
 use crate::project::{self, Project};
-use crate::proof::{self, Conditions, Output};
-use crate::seats::{Binding, RowFolder};
-use crate::{fault, fs};
+use crate::workspace::seats::{Binding, RowFolder};
 
 const FOLDER: &str = ".shadow/worktrees";
 const BRANCHES: &str = "shadow-work";

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::{fs, process, text};
+use crate::base::context::Context;
+use crate::base::{fs, process, text};
 use pack::Pack;
 pub use request::find as find_requests;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Mounts, Resolution, State};
-use crate::{fs, text};
+use crate::base::{fs, text};
 
 pub const NAME: &str = "superpowers";
 /// The first that is set counts.

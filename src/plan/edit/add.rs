@@ -9,7 +9,7 @@ use super::{
     DeadlockSnafu, EmptySnafu, FinishedSnafu, NoMilestoneSnafu, Result, ensure_can_finish, find_milestone, find_open,
     one_line, spell, without_fields,
 };
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::style::Spelling;
 use crate::plan::{Doubt, Glob, Milestone, Plan, State, proof, words};
 

@@ -7,11 +7,11 @@ use snafu::OptionExt;
 
 use super::draft::Draft;
 use super::{NoMilestoneSnafu, Result, UnfinishedSnafu, find_milestone, headings};
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::plan::grammar::{Kind, Reader};
 use crate::plan::progress::Meaning;
 use crate::plan::{Milestone, Plan, markdown, slug, words};
-use crate::text;
 
 /// Where pages go, beside the plan.
 pub const FOLDER: &str = "docs/plan-archive";

@@ -2,10 +2,10 @@
 
 use super::draft::Draft;
 use super::{Result, find_open, one_line, without_fields};
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 use crate::plan::row::Reason;
 use crate::plan::{Entry, Plan};
-use crate::time::Stamp;
 
 const KEYWORD: &str = "CANCELLED";
 

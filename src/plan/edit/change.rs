@@ -4,7 +4,7 @@ use snafu::ensure;
 
 use super::draft::Draft;
 use super::{EmptySnafu, FinishedSnafu, Result, add, dod, ensure_can_finish, find, find_milestone, one_line, spell};
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::markdown::{self, Lines};
 use crate::plan::style::Spelling;
 use crate::plan::{Doubt, Glob, Plan, words};

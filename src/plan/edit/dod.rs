@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::draft::Draft;
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::markdown::Lines;
 use crate::plan::{Plan, Row, words};
 

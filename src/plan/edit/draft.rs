@@ -6,9 +6,9 @@ use std::ops::Range;
 use snafu::ensure;
 
 use super::{ForeignSnafu, Result, TooLargeSnafu, UnreadableSnafu, WouldBreakSnafu};
+use crate::base::time::Stamp;
 use crate::plan::grammar::Section;
 use crate::plan::{Code, Health, MAX_BYTES, Plan, decode, markdown, words};
-use crate::time::Stamp;
 
 struct Change {
     span: Range<usize>,

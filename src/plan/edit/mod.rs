@@ -26,10 +26,10 @@ pub use state::{add_receipt, block, complete, reopen, reopened_at, unblock};
 
 use super::finding::quote;
 use super::{Finding, Milestone, Plan, Row, State, words};
-use crate::error::{Advice, Advise, Code};
-use crate::hint::{Command, Hint, hint};
-use crate::id::RowId;
-use crate::text;
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, Hint, hint};
+use crate::base::id::RowId;
+use crate::base::text;
 
 #[derive(Debug, Snafu)]
 pub enum Error {

@@ -4,10 +4,10 @@ use snafu::ensure;
 
 use super::draft::Draft;
 use super::{ReceiptSnafu, Result, one_line};
+use crate::base::time::Stamp;
 use crate::plan::grammar::Section;
 use crate::plan::progress::{Entry, Meaning};
 use crate::plan::{Plan, words};
-use crate::time::Stamp;
 
 /// Adds `- <stamp> <words>`, unless that very line is there. It may be a SPIKE or a DECISION, never a receipt.
 pub fn note(text: &str, stamp: Stamp, is_lesson: bool, note: &str) -> Result<String> {

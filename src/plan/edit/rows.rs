@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::draft::Draft;
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::text;
 use crate::plan::grammar::Section;
 use crate::plan::markdown::Lines;
 use crate::plan::{Milestone, Row, State, row, words};
-use crate::text;
 
 impl<'a> Draft<'_, 'a> {
     pub fn set_state(&mut self, row: &Row<'a>, state: State) {

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use snafu::ensure;
 
 use super::{NotOneValueSnafu, Result, one_line};
+use crate::base::text;
+use crate::base::time::Stamp;
 use crate::plan::grammar::{Kind, Reader};
 use crate::plan::style::Spelling;
 use crate::plan::{Code, Finding, Glob, Plan, code_span, proof, words};
-use crate::text;
-use crate::time::Stamp;
 
 impl Spelling<'_> {
     /// Gives the field this value in its present place, or at the end. An empty value takes the field out.

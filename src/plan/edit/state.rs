@@ -4,11 +4,11 @@ use snafu::ensure;
 
 use super::draft::Draft;
 use super::{Result, WrongStateSnafu, find, find_open, one_line, without_fields};
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::text;
+use crate::base::time::Stamp;
 use crate::plan::grammar::Section;
 use crate::plan::{Plan, State, words};
-use crate::text;
-use crate::time::Stamp;
 
 const REOPENED: &str = "REOPENED";
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::list::List;
 use super::{Request, lines};
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::{Plan, code_span, edit, words};
 
 /// What has become of a task.

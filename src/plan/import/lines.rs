@@ -1,8 +1,8 @@
 //! Spells a task's text and notes so that they stay text, and no line is too long for `lint`.
 
 use super::list::Note;
+use crate::base::text;
 use crate::plan::{Glob, code_span, edit, words};
-use crate::text;
 
 /// In characters, as are the next. A longer text is cut, and goes into the notes whole.
 const LONGEST_TEXT: usize = 400;

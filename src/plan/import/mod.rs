@@ -24,11 +24,11 @@ use write::Writer;
 pub use write::{AS_DESCRIBED, UNPROVEN};
 
 use super::{Plan, State, edit};
-use crate::error::{Advice, Advise, Code};
-use crate::hint::then_again;
-use crate::id::RowId;
-use crate::time::Stamp;
-use crate::{secret, text};
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::then_again;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
+use crate::base::{secret, text};
 
 /// No row is shorter than 80 bytes.
 const MOST_TASKS: usize = super::MAX_BYTES as usize / 80;

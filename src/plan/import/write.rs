@@ -6,12 +6,12 @@ use super::known::Fate;
 use super::lines;
 use super::list::{List, Task};
 use super::order::Ordered;
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 use crate::plan::edit::{self, Draft, NewRow};
 use crate::plan::grammar::Section;
 use crate::plan::warnings::LONGEST_LINE;
 use crate::plan::{Milestone, Plan, Row, State};
-use crate::time::Stamp;
 
 /// How the receipt of an imported task ends.
 pub const UNPROVEN: &str = "(imported, not proven)";
@@ -180,7 +180,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 needs.drain(..total - room);
             }
             let needs: Vec<_> = needs.iter().filter_map(|need| self.fates[*need].id()).collect();
-            row.set("needs", crate::text::list(&needs, usize::MAX));
+            row.set("needs", crate::base::text::list(&needs, usize::MAX));
             for (key, value) in fields {
                 row.set(key, value);
             }
@@ -205,7 +205,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             if may_wait(id) && new.len() <= room_for_needs(row.whole.chars().count()) {
                 draft.add_needs(row, &new);
             } else {
-                let new = crate::text::list(&new, 8);
+                let new = crate::base::text::list(&new, 8);
                 warnings.push(format!("{id} was left as it is, though the list has it wait for {new}"));
             }
         }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::id::RowId;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 use crate::plan::edit::POINTER;
 use crate::plan::grammar::{Kind, Reader, Section, Setting};
 use crate::plan::markdown::Line;
 use crate::plan::progress::Meaning;
 use crate::plan::{Row, split_label, words};
-use crate::time::Stamp;
 
 /// A row's id, and how many rows above have it too.
 pub type RowKey = (RowId, usize);

@@ -8,8 +8,8 @@ mod random_lists;
 mod reading;
 
 use super::Plan;
-use crate::id::RowId;
-use crate::time::Stamp;
+use crate::base::id::RowId;
+use crate::base::time::Stamp;
 
 const PLAN: &str = "\
 ## Brief

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::{PLAN, Plan, at};
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::edit::{self, NewRow};
 use crate::plan::laws;
 

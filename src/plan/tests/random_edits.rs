@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 
 use super::properties::{config, row_id};
 use super::{PLAN, Plan, at, found};
-use crate::id::RowId;
+use crate::base::id::RowId;
 use crate::plan::edit::{self, NewRow, RowChange};
 use crate::plan::{Row, words};
 

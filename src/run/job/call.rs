@@ -4,19 +4,19 @@ use std::ops::ControlFlow;
 
 use super::setback::Setback;
 use super::{Job, OpenStep, Prepared};
-use crate::calls::{self, Ending};
-use crate::error::{Failure, Result};
-use crate::event::{JobStep, RunEvent};
-use crate::fault;
-use crate::host::{self, Answer, ErrorKind, Recovery, Usage, Worker};
-use crate::proof::{self, Conditions, Output, Site};
-use crate::record::{Action, StepResult};
+use crate::base::error::{Failure, Result};
+use crate::base::event::{JobStep, RunEvent};
+use crate::base::fault;
+use crate::base::text;
+use crate::base::time::Span;
+use crate::engine::calls::{self, Ending};
+use crate::engine::{self, Answer, ErrorKind, Recovery, Usage, Worker};
+use crate::evidence::proof::{self, Conditions, Output, Site};
 use crate::run::Error;
 use crate::run::branch::Progress;
 use crate::run::engines::Absence;
 use crate::run::prompt::{Briefing, Situation, Sources};
-use crate::text;
-use crate::time::Span;
+use crate::run_log::{Action, StepResult};
 
 /// The waits, in seconds, before each new call after a passing fault. They add up to 25 minutes.
 const BACK_OFF: [u32; 10] = [5, 10, 20, 40, 80, 160, 300, 300, 300, 300];
@@ -74,7 +74,7 @@ impl Job<'_> {
     }
 
     /// Waits as long as the fault asks for, or marks the engine as absent.
-    pub(super) fn after_fault(&self, engine: usize, error: &host::Error, faults: &mut Faults) -> Result<Retry> {
+    pub(super) fn after_fault(&self, engine: usize, error: &engine::Error, faults: &mut Faults) -> Result<Retry> {
         let context = self.run.context;
         if context.is_cancelled() {
             return Err(Error::Interrupted.into());
@@ -105,7 +105,7 @@ impl Job<'_> {
         Ok(Retry::Absent)
     }
 
-    fn request(&mut self, setback: Option<&Setback>) -> Result<host::Request> {
+    fn request(&mut self, setback: Option<&Setback>) -> Result<engine::Request> {
         let prepared = match self.prepared.take() {
             Some(prepared) => prepared,
             None => self.prepare()?,
@@ -168,7 +168,7 @@ impl Job<'_> {
         Ok(Prepared { briefing, number })
     }
 
-    fn call_once(&mut self, worker: &Worker, mut request: host::Request, reason: Option<&str>) -> Result<Attempt> {
+    fn call_once(&mut self, worker: &Worker, mut request: engine::Request, reason: Option<&str>) -> Result<Attempt> {
         let run = self.run;
         let parent = self.worktree.begin_work()?;
         let share = match run.ledger.reserve(worker.metering()) {
@@ -229,13 +229,13 @@ impl Job<'_> {
     }
 
     /// Makes the call, recording its transcript. It is ended if the claim is lost.
-    fn watch(&self, worker: &Worker, request: &host::Request, step: &OpenStep) -> Result<Answer, host::Error> {
+    fn watch(&self, worker: &Worker, request: &engine::Request, step: &OpenStep) -> Result<Answer, engine::Error> {
         let mut transcript = self.recorder.text_file(step.number);
         worker.work(request, &mut |progress| {
             match progress {
-                host::Progress::Tick => {}
-                host::Progress::Tool(tool) => self.say(JobStep::Using(tool.to_owned())),
-                host::Progress::Transcript(lines) => transcript.add(lines),
+                engine::Progress::Tick => {}
+                engine::Progress::Tool(tool) => self.say(JobStep::Using(tool.to_owned())),
+                engine::Progress::Transcript(lines) => transcript.add(lines),
             }
             match self.lease.check() {
                 Ok(()) => ControlFlow::Continue(()),
@@ -279,7 +279,7 @@ impl Job<'_> {
     fn note_ignored(&mut self) -> Result<()> {
         let ignored = self.worktree.new_ignored()?;
         let shown = ignored.iter().take(MOST_IGNORED);
-        self.story.ignored = shown.map(|path| host::sanitized_line(path, 200)).collect();
+        self.story.ignored = shown.map(|path| engine::sanitized_line(path, 200)).collect();
         Ok(())
     }
 
@@ -307,5 +307,5 @@ enum Attempt {
     Answered(Option<String>),
     /// It used up its part of the budget. The run may have more.
     ShareSpent,
-    Failed(Box<host::Error>),
+    Failed(Box<engine::Error>),
 }

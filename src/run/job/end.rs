@@ -2,16 +2,16 @@
 
 use super::setback::Kind;
 use super::{Ending, Finish, Job};
-use crate::calls::{ReportedFailure, claim_on};
-use crate::error::{Code, Failure, Result};
-use crate::event::JobStep;
-use crate::host::{self, sanitized_line};
-use crate::record::{self, Cause, Entry, Outcome, RowEnd, Trouble};
+use crate::base::error::{Code, Failure, Result};
+use crate::base::event::JobStep;
+use crate::base::text;
+use crate::engine::calls::{ReportedFailure, claim_on};
+use crate::engine::{self, sanitized_line};
 use crate::run::choice::title;
 use crate::run::claims::is_lost;
 use crate::run::notify::Notice;
 use crate::run::{Error, Worked};
-use crate::text;
+use crate::run_log::{self, Cause, Entry, Outcome, RowEnd, Trouble};
 
 /// Faults of the user's worktree, the board or the remote, which the next row would meet too.
 const LASTING: [Code; 18] = [
@@ -160,7 +160,7 @@ impl Job<'_> {
         };
         let failure: Failure = failure;
         end.why
-            .get_or_insert_with(|| record::last_lines(&host::redact(&failure.message), 20));
+            .get_or_insert_with(|| run_log::last_lines(&engine::redact(&failure.message), 20));
         end.next = Some(sanitized_line(&failure.hint.to_string(), 500));
         (end, Some(failure))
     }
@@ -189,7 +189,7 @@ impl Job<'_> {
             note = format!("{note}{EARLIER_NOTE}{earlier}");
         }
         let question = end.why.clone().filter(|_| end.outcome == Outcome::Asked);
-        let note = text::bounded(&note, crate::claim::MAX_NOTE);
+        let note = text::bounded(&note, crate::board::claim::MAX_NOTE);
         self.run.give_back(self.project, self.claim, note, question)
     }
 

@@ -2,18 +2,20 @@
 
 use super::setback::{Kind, Setback};
 use super::{Job, OpenStep};
-use crate::accept::{self, Check, Verdict};
-use crate::commit_message::CommitMessage;
+use crate::base::error::{Code, Failure, Result};
+use crate::base::event::JobStep;
+use crate::base::hint::{Command, hint};
+use crate::base::text;
 use crate::config::Strictness;
-use crate::error::{Code, Failure, Result};
-use crate::event::JobStep;
+use crate::engine;
+use crate::evidence::proof;
 use crate::git::checkout::row_worktree::HookRefusal;
-use crate::hint::{Command, hint};
-use crate::queue::{self, PullRequest, Shape, Submission};
-use crate::record::{self, Action, Entry, Outcome, RowEnd, Size, StepResult};
+use crate::land::queue::{self, PullRequest, Shape, Submission};
+use crate::land::{self, Check, Verdict};
+use crate::project::commit_message::CommitMessage;
 use crate::run::Error;
 use crate::run::branch::{Branch, Progress, landing_message};
-use crate::{host, proof, text};
+use crate::run_log::{self, Action, Entry, Outcome, RowEnd, Size, StepResult};
 
 pub enum Submitted {
     /// The work landed, or is in a pull request.
@@ -29,7 +31,7 @@ impl Job<'_> {
             self.claim.seat
         );
         let message = landing_message(self.row, self.story.summary.as_deref(), &author);
-        let command = host::sanitized_line(&self.row.check(), 300);
+        let command = engine::sanitized_line(&self.row.check(), 300);
         let step = self.begin_step(Action::Proof { command });
         let submitted = self.check_and_queue(&step, message);
         let problem = match &submitted {
@@ -105,7 +107,7 @@ impl Job<'_> {
             } => {
                 return Ok(Submitted::Done(Box::new(RowEnd {
                     commit: Some(tip),
-                    evidence: Some(host::sanitized_line(&completion.proven.receipt, 500)),
+                    evidence: Some(engine::sanitized_line(&completion.proven.receipt, 500)),
                     ..self.end_of_pass(Outcome::Landed, step, branch, &verdict)
                 })));
             }
@@ -114,7 +116,7 @@ impl Job<'_> {
                     commit: Some(verdict.commit),
                     why: Some(request_words(&request)),
                     branch: Some(request.branch),
-                    evidence: Some(host::sanitized_line(&verdict.summary().join("; "), 500)),
+                    evidence: Some(engine::sanitized_line(&verdict.summary().join("; "), 500)),
                     ..self.end_of_pass(Outcome::Requested, step, branch, &verdict)
                 })));
             }
@@ -185,7 +187,7 @@ impl Job<'_> {
 
     /// The end of a hint, if the user's worktree has ignored files that a proof's checkout does not get.
     fn files_that_proofs_lack(&self, failure: &Failure) -> String {
-        let failure = accept::with_missing_files(failure.clone(), self.project);
+        let failure = land::with_missing_files(failure.clone(), self.project);
         match failure.cause::<proof::Failed>() {
             Some(failed) if !failed.ignored.is_empty() => format!(
                 ". The checkout lacks these ignored files: {}; see `accept.copy` and `accept.setup`",
@@ -204,7 +206,7 @@ impl Job<'_> {
             .worktree
             .run_commit_hooks(branch.engines_base(), &message.worded(settings), timeout);
         self.save(parent, Progress::Finished)?;
-        let end = |output: &str, lines| record::last_lines(&host::redact(output), lines);
+        let end = |output: &str, lines| run_log::last_lines(&engine::redact(output), lines);
         match refusal? {
             None => Ok(None),
             Some(HookRefusal::Message(output)) => Err(Error::MessageRefused { said: end(&output, 10) }.into()),

@@ -23,18 +23,18 @@ use super::claims::Lease;
 use super::engines::NextEngine;
 use super::prompt::Briefing;
 use super::{Error, Run, Worked};
-use crate::calls::review::Finding;
-use crate::claim::Claim;
-use crate::error::{Failure, Result, with_causes};
-use crate::event::{JobStep, RunEvent};
-use crate::fs;
+use crate::base::error::{Failure, Result, with_causes};
+use crate::base::event::{JobStep, RunEvent};
+use crate::base::fs;
+use crate::base::time::Stamp;
+use crate::board::claim::Claim;
+use crate::engine::calls::review::Finding;
+use crate::engine::{self, Usage};
 use crate::git::checkout::JobNumber;
 use crate::git::{Oid, RowWorktree};
-use crate::host::{self, Usage};
 use crate::plan::{self, Plan, Row};
 use crate::project::Project;
-use crate::record::{Action, Entry, Recorder, RowEnd, StepResult};
-use crate::time::Stamp;
+use crate::run_log::{Action, Entry, Recorder, RowEnd, StepResult};
 use call::Called;
 use land::Submitted;
 use setback::{Kind, Setback};
@@ -308,7 +308,7 @@ impl<'a> Job<'a> {
 
     /// Commits what the worktree holds, on `parent`.
     fn save(&self, parent: Oid, progress: Progress) -> Result<Oid> {
-        host::clear_placeholders(self.worktree.root());
+        engine::clear_placeholders(self.worktree.root());
         let message = progress.message(self.row).worded(&self.run.settings);
         let unsaved = |error| Error::Unsaved {
             folder: self.worktree.root().to_owned(),
@@ -345,7 +345,7 @@ impl<'a> Job<'a> {
             step: step.number,
             result: StepResult {
                 seconds: step.started.elapsed().as_millis() as f64 / 1000.0,
-                problem: result.problem.map(|problem| host::sanitized_line(&problem, 500)),
+                problem: result.problem.map(|problem| engine::sanitized_line(&problem, 500)),
                 ..result
             },
         });

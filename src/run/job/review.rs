@@ -3,14 +3,14 @@
 use super::Job;
 use super::call::{Faults, Retry};
 use super::setback::{Kind, Setback};
-use crate::calls::review::{Reading, Severity};
-use crate::calls::task::Task;
-use crate::error::Result;
-use crate::event::JobStep;
-use crate::host::Purpose;
-use crate::record::{Action, StepResult};
+use crate::base::error::Result;
+use crate::base::event::JobStep;
+use crate::engine::Purpose;
+use crate::engine::calls::review::{Reading, Severity};
+use crate::engine::calls::task::Task;
 use crate::run::Error;
 use crate::run::engines::NextEngine;
+use crate::run_log::{Action, StepResult};
 
 impl Job<'_> {
     pub(super) fn review(&mut self, engine: usize) -> Result<Option<Setback>> {
@@ -52,7 +52,7 @@ impl Job<'_> {
             self.recorder.text_file(step.number).add(&findings.join("\n"));
             let said = StepResult {
                 problem: review.failure.as_ref().map(ToString::to_string),
-                summary: Some(crate::text::count(findings.len(), "finding")),
+                summary: Some(crate::base::text::count(findings.len(), "finding")),
                 ..StepResult::default()
             };
             self.book(&step, used, total, said);

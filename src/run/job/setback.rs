@@ -1,6 +1,6 @@
 //! Why work did not land, when an engine might mend it.
 
-use crate::error::Failure;
+use crate::base::error::Failure;
 use crate::plan::Doubt;
 use crate::run::Error;
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::RowWorktree;
+use crate::base::text;
 use crate::git::error::Doing;
 use crate::git::{Oid, Repo, Result};
-use crate::text;
 
 /// A hook's complaint.
 #[derive(Debug)]

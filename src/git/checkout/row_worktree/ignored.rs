@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::RowWorktree;
+use crate::base::{fs, text};
 use crate::git::Result;
 use crate::git::error::Doing;
-use crate::{fs, text};
 
 /// Lists, in the worktree's git folder, the ignored files that were there before the work.
 const BEFORE: &str = "shadow-ignored";

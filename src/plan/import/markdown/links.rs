@@ -101,7 +101,7 @@ impl Linker {
                 // A bare number or an issue's may well be about something else.
                 _ if !first.starts_with('T') => {}
                 (found, _) => {
-                    let missing = crate::text::bounded(if found.is_some() { last } else { first }, 20);
+                    let missing = crate::base::text::bounded(if found.is_some() { last } else { first }, 20);
                     let warning = format!("{speaker} names {missing}, which is not in the list");
                     self.warnings.push(warning);
                 }

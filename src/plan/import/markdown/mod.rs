@@ -10,8 +10,8 @@ use scan::{Found, Scan, Section, Shape};
 
 use super::list::{Format, List, Order, Task, key_of};
 use super::outline::{Line, Outline};
+use crate::base::text;
 use crate::plan::{code_span, edit, glob, words};
-use crate::text;
 
 /// A longer proof, or list of paths, would make the row's line too long to read.
 const LONGEST_FIELD: usize = 400;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::item::{Item, each, labels_of, letters, shown, text_of};
-use crate::text;
+use crate::base::text;
 
 pub fn is_issue(record: &Value) -> bool {
     record["id"].is_string()

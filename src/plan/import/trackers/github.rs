@@ -24,7 +24,7 @@ fn number(issue: &Value) -> Option<u64> {
 pub fn items(records: &[Value], warnings: &mut Vec<String>) -> Vec<Item> {
     let mut issues: Vec<_> = records.iter().filter(|record| is_issue(record)).collect();
     if issues.len() < records.len() {
-        let others = crate::text::count(records.len() - issues.len(), "record");
+        let others = crate::base::text::count(records.len() - issues.len(), "record");
         warnings.push(format!("left out {others} with no `number`"));
     }
     if issues.len() == USUAL_LIMIT {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::base::{secret, text};
 use crate::plan::import::list::{Format, List, Note, Order, Task, key_of};
 use crate::plan::import::outline::{self, Kind, Outline};
 use crate::plan::{State, words};
-use crate::{secret, text};
 
 /// How many parents above a task are searched for its milestone.
 const DEEPEST: usize = 16;

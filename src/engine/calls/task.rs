@@ -1,0 +1,89 @@
+//! A row as an engine's task: what it is told, and what it may change.
+
+use super::Error;
+use crate::base::id::{PlanPath, RowId};
+use crate::config;
+use crate::plan::{Glob, Plan, Proof, Row};
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub row: RowId,
+    pub text: String,
+    pub proof_text: String,
+    /// The proof's command, if it is one.
+    pub command: Option<Vec<String>>,
+    pub plan: PlanPath,
+    paths: Vec<Glob>,
+}
+
+impl Task {
+    pub fn of(row: &Row<'_>, plan: &PlanPath) -> Self {
+        let command = if let Some(Proof::Cmd(words)) = row.proof() {
+            Some(words)
+        } else {
+            None
+        };
+        let (text, proof_text) = (row.text().into_owned(), row.proof_text().into_owned());
+        Self {
+            row: row.id,
+            text,
+            proof_text,
+            command,
+            plan: plan.clone(),
+            paths: row.paths(),
+        }
+    }
+
+    pub fn find(plan: &Plan<'_>, path: &PlanPath, row: RowId) -> Result<Self, Error> {
+        plan.row(row)
+            .map(|row| Self::of(row, path))
+            .ok_or_else(|| Error::NoRow {
+                plan: path.clone(),
+                row,
+            })
+    }
+
+    /// The packet was written for an agent that claims and accepts by itself, which this one does not.
+    pub fn prompt(&self, packet: &str) -> String {
+        let paths = match self.paths.as_slice() {
+            [] => format!("- Do not change {}.\n", config::FILE_NAME),
+            paths => format!(
+                "- Change only files that match: {}\n",
+                crate::base::text::list(paths, usize::MAX)
+            ),
+        };
+        format!(
+            "Do the one task on the RESUME line of this packet, in the current folder, so that its PROOF passes.\n\n\
+             {packet}\n\
+             These rules replace what the packet says about fetching, committing, accepting and going on:\n\
+             - Edit files, and stop when the task is done. The caller commits them and runs the proof.\n\
+             - Do not edit {plan} or any other plan. Do not run `git shadow`, commit, push or switch branches.\n\
+             - Do the task itself: do not weaken the proof, or a test that it runs.\n\
+             {paths}",
+            plan = self.plan,
+        )
+    }
+
+    /// Refuses a change to any of `plans`, or outside the row's paths.
+    pub fn check_changes(&self, files: &[String], plans: &[PlanPath]) -> Result<(), Error> {
+        let is_changed = |plan: &&PlanPath| files.iter().any(|file| file.eq_ignore_ascii_case(plan.as_str()));
+        if let Some(plan) = [&self.plan].into_iter().chain(plans).find(is_changed) {
+            return Err(Error::PlanEdited { plan: plan.clone() });
+        }
+        // The settings say how a proof is run, so even a row without paths may not change them.
+        let is_outside = |file: &&String| match self.paths.as_slice() {
+            [] => file.eq_ignore_ascii_case(config::FILE_NAME),
+            paths => !paths.iter().any(|glob| glob.matches(file)),
+        };
+        let outside: Vec<_> = files
+            .iter()
+            .filter(is_outside)
+            .map(|file| crate::base::text::bounded(file, 200))
+            .collect();
+        if outside.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::OutsidePaths { files: outside })
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs one set-up or proof in a folder that is ready for it.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::ran::{Interrupted, Outcome, Ran, Step};
+use super::test_count::TestCount;
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::event::Event;
+use crate::base::id::RowId;
+use crate::base::process::{self, Child, Ended, Group};
+use crate::base::time::Span;
+use crate::base::{fault, fs, text};
+use crate::config::Settings;
+use crate::engine::{Sandbox, sanitize};
+use crate::git::LOCATION_VARS;
+
+/// What is kept of a command's output: its end, where the failures are summed up.
+const TAIL_BYTES: usize = 12 << 10;
+
+/// How set-up and proofs run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conditions {
+    pub setup: Option<Vec<String>>,
+    /// For each command.
+    pub timeout: Span,
+    /// Ignored files to copy into the checkout.
+    pub copy: Vec<String>,
+    /// Ignored folders that stay in the checkout.
+    pub keep: Vec<String>,
+    pub is_sandboxed: bool,
+    /// The folders outside the checkout that a sandboxed command may write.
+    pub writable: Vec<PathBuf>,
+}
+
+impl Conditions {
+    pub fn of(context: &Context, settings: &Settings) -> Self {
+        let owned = |paths: Vec<&str>| paths.into_iter().map(str::to_owned).collect();
+        Self {
+            setup: settings.accept_setup().map(<[String]>::to_vec),
+            timeout: settings.accept_timeout(),
+            copy: owned(settings.accept_copy()),
+            keep: owned(settings.accept_keep()),
+            is_sandboxed: settings.run_sandbox_proofs(),
+            writable: settings.run_writable(context.home().as_deref()),
+        }
+    }
+
+    /// `None` keeps the settings' timeout.
+    pub fn with_timeout(self, timeout: Option<Span>) -> Self {
+        Self {
+            timeout: timeout.unwrap_or(self.timeout),
+            ..self
+        }
+    }
+}
+
+/// Whether a command's output is sent as events while it runs. Its end is kept in either case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Shown,
+    Hidden,
+}
+
+/// A checkout or worktree in which commands run.
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    pub context: &'a Context,
+    pub root: &'a Path,
+    /// The repository's own git folder, which a sandboxed command can only read.
+    pub git_dir: &'a Path,
+    pub conditions: &'a Conditions,
+    /// For `SHADOW_ROW`.
+    pub row: RowId,
+    /// For `SHADOW_JOB`.
+    pub job: usize,
+    pub output: Output,
+}
+
+/// Runs `accept.setup` at the site's root. `None` if there is no such setting.
+pub fn set_up(site: &Site<'_>) -> Result<Option<Ran>> {
+    let setup = site.conditions.setup.as_deref();
+    setup.map(|argv| site.run(Step::Setup, argv, "")).transpose()
+}
+
+impl Site<'_> {
+    /// Runs a command in `folder`, which is given from the root. Every process in its group ends with it.
+    pub fn run(&self, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
+        self.run_in_group(None, step, argv, folder)
+    }
+
+    /// [`Site::run`] in a process group that exists already, if one is given.
+    pub(super) fn run_in_group(
+        &self,
+        group: Option<Arc<Group>>,
+        step: Step,
+        argv: &[String],
+        folder: &str,
+    ) -> Result<Ran> {
+        let sandbox = self.conditions.is_sandboxed.then(|| self.sandbox()).transpose()?;
+        self.run_with(sandbox.as_ref(), group, step, argv, folder)
+    }
+
+    /// [`Site::run`] in this sandbox, with none of the variables that may hold a secret.
+    pub fn run_in(&self, sandbox: &Sandbox, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
+        self.run_with(Some(sandbox), None, step, argv, folder)
+    }
+
+    fn sandbox(&self) -> Result<Sandbox> {
+        Ok(Sandbox::new(self.context)?
+            .writable(&self.conditions.writable)
+            .worktree(self.root)
+            .read_only([self.git_dir]))
+    }
+
+    fn run_with(
+        &self,
+        sandbox: Option<&Sandbox>,
+        group: Option<Arc<Group>>,
+        step: Step,
+        argv: &[String],
+        folder: &str,
+    ) -> Result<Ran> {
+        if self.context.is_cancelled() {
+            return Err(Interrupted { step }.into());
+        }
+        let mut child = self.child(sandbox, argv, folder);
+        if let Some(group) = group {
+            child = child.in_group(group);
+        }
+        let mut tail = Vec::new();
+        let mut tests = TestCount::default();
+        let started = Instant::now();
+        let ended = child.stream(|stream, bytes| {
+            if !bytes.is_empty() {
+                self.show(bytes);
+                tests.read(stream, bytes);
+                tail.extend_from_slice(bytes);
+                tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+            }
+            ControlFlow::Continue(())
+        });
+        if tail.last().is_some_and(|&last| last != b'\n') {
+            self.show(b"\n");
+        }
+        let outcome = match ended {
+            Err(error) if fs::is_absent(&error.source) => Outcome::NotFound,
+            Err(error) => Outcome::NotStarted(error.source.to_string()),
+            Ok(Ended::Code(0)) => Outcome::Passed,
+            // The sandbox's own program has only an exit code with which to say that.
+            Ok(Ended::Code(_)) if sandbox.is_some() && self.is_missing(argv, folder) => Outcome::NotFound,
+            Ok(Ended::Code(code)) => Outcome::Code(code),
+            Ok(Ended::Signal(signal)) => Outcome::Signal(signal),
+            Ok(Ended::TimedOut) => Outcome::TimedOut(self.conditions.timeout),
+            Ok(Ended::Interrupted | Ended::Stopped) => return Err(Interrupted { step }.into()),
+        };
+        if outcome == Outcome::Passed {
+            fault::point("proof-ran");
+        }
+        Ok(Ran {
+            step,
+            command: shown_command(argv),
+            ran_no_test: tests.ran_no_test(&outcome),
+            outcome,
+            seconds: started.elapsed().as_secs_f64(),
+            output: readable(&tail),
+        })
+    }
+
+    fn child(&self, sandbox: Option<&Sandbox>, argv: &[String], folder: &str) -> Child {
+        let folder: PathBuf = self.root.join(folder).components().collect();
+        let name = argv.first().map_or("", String::as_str);
+        let program = if name.contains('/') {
+            folder.join(name)
+        } else {
+            name.into()
+        };
+        let mut child = Child::new(self.context, &program);
+        if sandbox.is_some() {
+            child = child.only_env(Sandbox::basic_vars(self.context));
+        }
+        let child = child
+            .args(argv.iter().skip(1))
+            .dir(&folder)
+            .env("PWD", &folder)
+            .env("SHADOW_ROW", self.row.bare())
+            .env("SHADOW_JOB", self.job.to_string())
+            .without_env(LOCATION_VARS)
+            .timeout(self.conditions.timeout.duration());
+        match sandbox {
+            Some(sandbox) => sandbox.wrap(child),
+            None => child,
+        }
+    }
+
+    fn is_missing(&self, argv: &[String], folder: &str) -> bool {
+        match argv.first() {
+            Some(name) if name.contains('/') => !self.root.join(folder).join(name).exists(),
+            Some(name) => process::find(self.context, name).is_none(),
+            None => true,
+        }
+    }
+
+    fn show(&self, bytes: &[u8]) {
+        if self.output == Output::Shown {
+            self.context.emit(Event::Output(bytes.to_vec()));
+        }
+    }
+}
+
+pub(super) fn shown_command(argv: &[String]) -> String {
+    text::bounded(&shell_words::join(argv), 200)
+}
+
+fn readable(output: &[u8]) -> String {
+    if output.is_empty() {
+        return String::new();
+    }
+    sanitize(&text::from_bytes(output)).trim().to_owned()
+}

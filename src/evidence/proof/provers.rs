@@ -1,0 +1,351 @@
+//! The checkouts that threads share, and the memory of what has run on which tree.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::command::{Conditions, Output, Site, set_up, shown_command};
+use super::ran::{Interrupted, Ran, Step};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::event::ProofEvent;
+use crate::base::id::RowId;
+use crate::base::process::Group;
+use crate::git::checkout::{Checkout, JobNumber};
+use crate::git::trees::ContentId;
+use crate::git::{Oid, Repo};
+use crate::plan::edit::ARCHIVE_FOLDER;
+use crate::project::Project;
+
+/// How often a wait for a prover looks at the cancel token.
+const TICK: Duration = Duration::from_millis(25);
+
+/// A commit, and what a proof can tell of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Tree {
+    pub commit: Oid,
+    /// The same for commits that differ only in plans.
+    pub content: ContentId,
+}
+
+/// Why a command is run, which decides what may stand in for the run and what is shown of it.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose<'a> {
+    /// To complete the row. It gets a clean checkout, and only this row's own result is reused.
+    Proof,
+    /// `accept.suite` on the work. It gets a clean checkout.
+    Suite,
+    /// To answer this question about the evidence. It gets a clean checkout.
+    Weigh(&'a str),
+    /// One of many proofs on a tree, which may follow each other in one checkout.
+    Sweep,
+    /// To see whether a failure is flaky. It gets a clean checkout, and always runs.
+    Repeat(&'a str),
+}
+
+/// One command to run on one tree.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial<'a> {
+    pub argv: &'a [String],
+    /// Where it runs, from the checkout's root.
+    pub folder: &'a str,
+    pub tree: Tree,
+    pub row: RowId,
+    pub conditions: &'a Conditions,
+    pub purpose: Purpose<'a>,
+}
+
+/// A tree and the set-up that has run on it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Prepared {
+    content: ContentId,
+    setup: Option<Vec<String>>,
+}
+
+/// Runs with the same key are taken to have the same result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Key {
+    prepared: Prepared,
+    folder: String,
+    argv: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Remembered {
+    ran: Ran,
+    /// The row for which it ran in a clean checkout. `None` if other proofs may have run there first.
+    clean_for: Option<RowId>,
+}
+
+#[derive(Debug)]
+struct Prover {
+    checkout: Checkout,
+    job: JobNumber,
+    prepared: Option<Prepared>,
+    /// The process group of the proofs that follow another in this checkout.
+    group: Option<Arc<Group>>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    idle: Vec<Prover>,
+    /// One key for each prover at work.
+    running: HashSet<Key>,
+    results: HashMap<Key, Remembered>,
+    failed_setups: HashMap<Prepared, Ran>,
+}
+
+/// Checkouts are made when first needed, and removed when this is dropped.
+#[derive(Debug)]
+pub struct Provers {
+    context: Context,
+    root: PathBuf,
+    git_dir: PathBuf,
+    /// The plans and their archive folders, from the root.
+    plans: Vec<String>,
+    count: usize,
+    state: Mutex<State>,
+    freed: Condvar,
+}
+
+/// The right to run one key. Dropping it hands the prover back, after an error or a panic too.
+struct Reservation<'a> {
+    provers: &'a Provers,
+    key: Key,
+    prover: Option<Prover>,
+}
+
+enum Next<'a> {
+    Known(Ran),
+    Run(Box<Reservation<'a>>),
+}
+
+impl Provers {
+    /// At most `count` commands will run at once.
+    pub fn new(project: &Project, count: usize) -> Result<Self> {
+        let mut plans = Vec::new();
+        for plan in Project::plans(&project.repo)?.iter().chain([&project.plan]) {
+            let archive = format!("{}/{ARCHIVE_FOLDER}", plan.folder().trim_end_matches('/'));
+            plans.extend([plan.as_str().to_owned(), archive.trim_start_matches('/').to_owned()]);
+        }
+        Ok(Self {
+            context: project.context().clone(),
+            root: project.repo.root().to_owned(),
+            git_dir: project.repo.common_dir().to_owned(),
+            plans,
+            count: count.max(1),
+            state: Mutex::default(),
+            freed: Condvar::new(),
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn tree(&self, project: &Project, commit: Oid) -> Result<Tree> {
+        let content = project.repo.content_id(commit, &self.plans)?;
+        Ok(Tree { commit, content })
+    }
+
+    /// Whether the file is a plan, or a page of a plan's archive.
+    pub fn is_plan(&self, file: &str) -> bool {
+        self.plans
+            .iter()
+            .any(|plan| std::path::Path::new(file).starts_with(plan))
+    }
+
+    /// Waits for a free prover and runs the command there, unless its result is known.
+    /// `context` gets the events, and cancels this run alone. A run that is cancelled is not remembered.
+    pub fn run(&self, context: &Context, trial: &Trial<'_>) -> Result<Ran> {
+        let mut reserved = match self.reserve(context, trial)? {
+            Next::Known(ran) => return Ok(trial.label(ran)),
+            Next::Run(reserved) => reserved,
+        };
+        let prepared = reserved.key.prepared.clone();
+        let is_ready = |prover: &Prover| trial.may_follow_others() && prover.prepared.as_ref() == Some(&prepared);
+        let prover = match reserved.prover.take() {
+            Some(prover) if is_ready(&prover) => prover,
+            other => self.check_out(other, trial)?,
+        };
+        let prover = reserved.prover.insert(prover);
+        let trusting = prover.checkout.trusted(context);
+        let site = Site {
+            context: &trusting,
+            root: prover.checkout.root(),
+            git_dir: &self.git_dir,
+            conditions: trial.conditions,
+            row: trial.row,
+            job: prover.job.get(),
+            output: trial.output(),
+        };
+        let is_clean = prover.prepared.is_none();
+        if is_clean {
+            if let Some(setup) = &trial.conditions.setup {
+                trial.announce(context, Step::Setup, setup);
+            }
+            if let Some(failed) = set_up(&site)?.filter(|ran| !ran.passed()) {
+                self.lock().failed_setups.insert(prepared, failed.clone());
+                return Ok(failed);
+            }
+            self.lock().failed_setups.remove(&prepared);
+            prover.prepared = Some(prepared);
+        }
+        trial.announce(context, trial.step(), trial.argv);
+        if !is_clean && prover.group.is_none() {
+            // Without it each proof gets a group of its own, which is only slower.
+            prover.group = Group::reusable().ok().map(Arc::new);
+        }
+        let ran = site.run_in_group(prover.group.clone(), trial.step(), trial.argv, trial.folder)?;
+        let remembered = Remembered {
+            ran: ran.clone(),
+            clean_for: is_clean.then_some(trial.row),
+        };
+        self.lock().results.insert(reserved.key.clone(), remembered);
+        Ok(ran)
+    }
+
+    fn reserve(&self, context: &Context, trial: &Trial<'_>) -> Result<Next<'_>> {
+        let key = trial.key();
+        let mut state = self.lock();
+        loop {
+            if context.is_cancelled() {
+                return Err(Interrupted { step: trial.step() }.into());
+            }
+            if let Some(ran) = state.known(&key, trial) {
+                return Ok(Next::Known(ran.clone()));
+            }
+            if state.running.len() < self.count && state.running.insert(key.clone()) {
+                let has_tree = |prover: &Prover| prover.prepared.as_ref() == Some(&key.prepared);
+                let prover = match state.idle.iter().position(has_tree) {
+                    Some(at) => Some(state.idle.swap_remove(at)),
+                    None => state.idle.pop(),
+                };
+                return Ok(Next::Run(Box::new(Reservation {
+                    provers: self,
+                    key,
+                    prover,
+                })));
+            }
+            (state, _) = self
+                .freed
+                .wait_timeout(state, TICK)
+                .unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    /// Makes a prover's checkout exactly the trial's commit, or makes a new prover.
+    fn check_out(&self, prover: Option<Prover>, trial: &Trial<'_>) -> Result<Prover> {
+        let Conditions { copy, keep, .. } = trial.conditions;
+        let repo = Repo::at(&self.context, &self.root)?;
+        let prover = match prover {
+            Some(mut prover) => {
+                prover.checkout.move_to(trial.tree.commit, &as_strs(keep))?;
+                prover.prepared = None;
+                prover
+            }
+            None => Prover {
+                checkout: repo.checkout(trial.tree.commit)?,
+                job: repo.take_job_number()?,
+                prepared: None,
+                group: None,
+            },
+        };
+        repo.copy_ignored(&as_strs(copy), prover.checkout.root())?;
+        Ok(prover)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn as_strs(paths: &[String]) -> Vec<&str> {
+    paths.iter().map(String::as_str).collect()
+}
+
+impl State {
+    fn known(&self, key: &Key, trial: &Trial<'_>) -> Option<&Ran> {
+        let result = self.results.get(key);
+        let result = match trial.purpose {
+            Purpose::Repeat(_) => return None,
+            // A row's own proof or set-up that failed is tried again, since it may be flaky.
+            Purpose::Proof => {
+                let own = result.filter(|result| result.clean_for == Some(trial.row))?;
+                return own.ran.passed().then_some(&own.ran);
+            }
+            Purpose::Suite | Purpose::Weigh(_) => result.filter(|result| result.clean_for.is_some()),
+            Purpose::Sweep => result,
+        };
+        result
+            .map(|result| &result.ran)
+            .or(self.failed_setups.get(&key.prepared))
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let mut state = self.provers.lock();
+        state.running.remove(&self.key);
+        state.idle.extend(self.prover.take());
+        self.provers.freed.notify_all();
+    }
+}
+
+impl Trial<'_> {
+    fn key(&self) -> Key {
+        Key {
+            prepared: Prepared {
+                content: self.tree.content,
+                setup: self.conditions.setup.clone(),
+            },
+            folder: self.folder.trim_end_matches('/').to_owned(),
+            argv: self.argv.to_vec(),
+        }
+    }
+
+    fn may_follow_others(&self) -> bool {
+        matches!(self.purpose, Purpose::Sweep)
+    }
+
+    fn step(&self) -> Step {
+        match self.purpose {
+            Purpose::Suite => Step::Suite,
+            _ => Step::Proof,
+        }
+    }
+
+    /// A remembered run, named as this trial's step. A suite and a proof may be the same command.
+    fn label(&self, ran: Ran) -> Ran {
+        match ran.step {
+            Step::Setup => ran,
+            Step::Proof | Step::Suite => Ran {
+                step: self.step(),
+                ..ran
+            },
+        }
+    }
+
+    fn output(&self) -> Output {
+        match self.purpose {
+            Purpose::Proof | Purpose::Suite => Output::Shown,
+            Purpose::Weigh(_) | Purpose::Sweep | Purpose::Repeat(_) => Output::Hidden,
+        }
+    }
+
+    fn announce(&self, context: &Context, step: Step, argv: &[String]) {
+        match (self.purpose, step) {
+            (Purpose::Weigh(_) | Purpose::Repeat(_), Step::Setup) | (Purpose::Sweep, Step::Proof) => {}
+            (Purpose::Weigh(question) | Purpose::Repeat(question), _) => context.emit(ProofEvent::Weighing {
+                question: question.to_owned(),
+                command: shown_command(argv),
+            }),
+            (Purpose::Proof | Purpose::Suite | Purpose::Sweep, _) => context.emit(ProofEvent::Started {
+                step: step.to_string(),
+                commit: self.tree.commit.short(),
+                command: shown_command(argv),
+            }),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What came of running a command, and the error for one that had to pass.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use snafu::Snafu;
+
+use crate::base::error::{Advice, Advise, Code, Failure};
+use crate::base::text;
+use crate::base::time::Span;
+use crate::git::Oid;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "CommandKind")]
+pub enum Step {
+    /// `accept.setup`.
+    Setup,
+    /// A row's proof.
+    Proof,
+    /// `accept.suite`.
+    Suite,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    NotFound,
+    NotStarted(String),
+    Code(i32),
+    Signal(i32),
+    TimedOut(Span),
+}
+
+crate::base::id::serialize_as_text!(Outcome);
+
+/// One command that ran to its end.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "CommandResult")]
+pub struct Ran {
+    /// Which command it was. It is `setup` when that failed, so that nothing else ran.
+    pub step: Step,
+    /// The command, as a shell would take it.
+    pub command: String,
+    /// `passed`, or how it failed.
+    pub outcome: Outcome,
+    /// How long it took.
+    pub seconds: f64,
+    /// Whether a test runner said that it ran no test, or that it lacks the one that was named.
+    pub ran_no_test: bool,
+    /// The end of its output, with secrets taken out.
+    pub output: String,
+}
+
+impl Ran {
+    pub fn passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    pub fn last_lines(&self, most: usize) -> String {
+        let lines: Vec<_> = self.output.lines().map(|line| text::bounded(line, 200)).collect();
+        lines[lines.len().saturating_sub(most)..].join("\n")
+    }
+
+    /// The error for a run on `commit` that had to pass.
+    pub fn failure(&self, commit: Oid) -> Failed {
+        Failed {
+            step: self.step,
+            outcome: self.outcome.clone(),
+            command: self.command.clone(),
+            commit,
+            uncommitted: Vec::new(),
+            ignored: Vec::new(),
+            output: String::new(),
+        }
+    }
+
+    /// [`Ran::failure`] for a run whose output was not shown.
+    pub fn failure_with_output(&self, commit: Oid) -> Failure {
+        let output = self.last_lines(10).lines().map(|line| format!("\n{line}")).collect();
+        Failed {
+            output,
+            ..self.failure(commit)
+        }
+        .into()
+    }
+}
+
+#[derive(Clone, Debug, Snafu)]
+#[snafu(display("{step} {outcome} on a clean checkout of {}: {command}{output}{}", commit.short(), left_out(uncommitted)))]
+pub struct Failed {
+    step: Step,
+    outcome: Outcome,
+    command: String,
+    commit: Oid,
+    /// Lines to quote, each after a line break.
+    output: String,
+    /// Files of the user's worktree that the checkout lacks or has otherwise.
+    pub uncommitted: Vec<String>,
+    /// Ignored files of the user's worktree that the checkout lacks.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Debug, Snafu)]
+#[snafu(display("{step} was interrupted"))]
+pub struct Interrupted {
+    pub(super) step: Step,
+}
+
+fn left_out(files: &[String]) -> String {
+    if files.is_empty() {
+        return String::new();
+    }
+    format!("\nnot committed, and so not in that checkout: {}", names(files))
+}
+
+fn names(files: &[String]) -> String {
+    let files: Vec<_> = files.iter().map(|path| text::bounded(path, 120)).collect();
+    text::list(&files, 10)
+}
+
+impl Advise for Failed {
+    fn advice(&self) -> Advice {
+        let (code, fix) = match (self.step, &self.outcome) {
+            (_, Outcome::TimedOut(_)) => (
+                Code::ProofTimeout,
+                "allow more with `--timeout-seconds N` or `accept.timeout`",
+            ),
+            (Step::Setup, _) => (
+                Code::SetupFailed,
+                "mend `accept.setup` in shadow.yaml, or what it needs",
+            ),
+            (Step::Suite, _) => (Code::SuiteFailed, "fix what the work broke and commit it"),
+            (Step::Proof, Outcome::NotFound | Outcome::NotStarted(_)) => (
+                Code::ProofNotFound,
+                "install or commit the program, or add `accept.setup`",
+            ),
+            (Step::Proof, _) if self.uncommitted.is_empty() => (Code::ProofFailed, "fix the work and commit it"),
+            (Step::Proof, _) => (Code::ProofFailed, "commit what the proof needs"),
+        };
+        let mut hint = format!("{fix}, then run the same command again; nothing was changed");
+        if !self.ignored.is_empty() {
+            hint += &format!(
+                ". The checkout lacks these ignored files: {}. If it needs one, list it in `accept.copy` or make it \
+                 with `accept.setup`, in shadow.yaml",
+                names(&self.ignored)
+            );
+        }
+        code.advise(hint)
+    }
+}
+
+impl Advise for Interrupted {
+    fn advice(&self) -> Advice {
+        Code::Interrupted.advise("run the same command again")
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Setup => "accept.setup",
+            Self::Proof => "the proof",
+            Self::Suite => "accept.suite",
+        })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Passed => write!(f, "passed"),
+            Self::NotFound => write!(f, "was not found"),
+            Self::NotStarted(why) => write!(f, "could not be started ({why})"),
+            Self::Code(code) => write!(f, "failed with exit code {code}"),
+            Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
+            Self::TimedOut(timeout) => write!(f, "timed out after {timeout}"),
+        }
+    }
+}

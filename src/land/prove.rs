@@ -1,0 +1,198 @@
+//! The second step: runs a row's proof on one commit, and weighs the evidence.
+
+use super::check::Checked;
+use super::verdict::Verdict;
+use crate::base::error::Result;
+use crate::base::time::Span;
+use crate::board::claim::Claim;
+use crate::config::{Settings, Strictness};
+use crate::evidence::proof::{Provers, Purpose, Ran, Step, Trial};
+use crate::evidence::{self, Inquiry, Policy, ReceiptNote, RowKind, Rules, Subject, WorkBase};
+use crate::git::Oid;
+use crate::plan::{Doubt, Proof, Row};
+use crate::project::Project;
+
+/// Where a row's work starts.
+#[derive(Clone, Copy, Debug)]
+pub enum Base {
+    /// The caller made the work on top of this commit.
+    Exact(Oid),
+    /// A person says that it starts here, and the receipt says so.
+    Given(Oid),
+    /// It is what this worktree has committed since the row's first claim. The commit to prove must be HEAD.
+    OfClaim,
+}
+
+#[derive(Clone, Debug)]
+pub struct Prove<'a> {
+    pub row: &'a Checked,
+    pub base: Base,
+    pub commit: Oid,
+    pub settings: &'a Settings,
+    /// The least strictness. The settings can ask for more, here or at the base.
+    pub strictness: Strictness,
+    /// Doubts to allow beside the row's own.
+    pub allow: Vec<Doubt>,
+    /// Makes the extra runs even where no doubt would refuse.
+    pub weighs_all: bool,
+    /// For each command. `None` leaves it to the settings.
+    pub timeout: Option<Span>,
+}
+
+impl<'a> Prove<'a> {
+    pub fn new(row: &'a Checked, base: Base, commit: Oid, settings: &'a Settings) -> Self {
+        Self {
+            row,
+            base,
+            commit,
+            settings,
+            strictness: Strictness::Off,
+            allow: Vec::new(),
+            weighs_all: false,
+            timeout: None,
+        }
+    }
+}
+
+/// A proof that fails is a verdict, not an error. The project's context gets the events, and can cancel.
+pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Result<Verdict> {
+    let Prove { row, commit, .. } = *request;
+    let repo = &project.repo;
+    let mut notes = row.notes.clone();
+    let base = match request.base {
+        Base::Exact(base) => Some(WorkBase::at(base)),
+        Base::Given(base) => {
+            notes.push(ReceiptNote::BaseGiven(base));
+            Some(WorkBase::at(base))
+        }
+        Base::OfClaim if row.claim.is_none() => Some(WorkBase::at(commit)),
+        Base::OfClaim => evidence::base_of_work(repo, row.row, &row.origin, commit, &|file| provers.is_plan(file))?,
+    };
+    let first_base = row.origin.base.filter(|&first| repo.is_commit(first));
+    let before = base.map(|base| base.commit).or(first_base);
+    let rules = Rules::new(repo, request.settings, before.into_iter().chain([commit]))?;
+    let conditions = rules.conditions(project.context()).with_timeout(request.timeout);
+    let policy = Policy {
+        strictness: request.strictness.max(rules.strictness()),
+        allowed: [row.allow.as_slice(), &request.allow].concat(),
+    };
+    let inquiry = Inquiry {
+        project,
+        provers,
+        subject: &row.subject,
+        rules: &rules,
+        conditions: &conditions,
+        timeout: request.timeout,
+        base,
+        work: provers.tree(project, commit)?,
+    };
+
+    let mut examined = inquiry.examine()?;
+    let ran = run_proof(&inquiry)?;
+    let mut failed_suite = None;
+    if ran.as_ref().is_none_or(Ran::passed) {
+        examined.facts.ran_no_test = ran.as_ref().is_some_and(|ran| ran.ran_no_test);
+        if request.weighs_all || policy.strictness > Strictness::Off {
+            inquiry.weigh(&mut examined)?;
+        }
+        failed_suite = run_suites(&inquiry, before, &mut notes)?;
+    }
+    if ran.is_some() && evidence::is_setup_uncommitted(repo, commit, request.settings)? {
+        notes.push(ReceiptNote::UncommittedSetup);
+    }
+    Ok(Verdict {
+        row: row.row,
+        seat: row.seat.clone(),
+        commit,
+        content: inquiry.work.content,
+        ran,
+        failed_suite,
+        evidence: evidence::judge(&examined.facts, &policy),
+        notes,
+        observed: row.observed.clone(),
+    })
+}
+
+/// Runs the proof and the suite of a row that was proven elsewhere, on a commit to which its work has come.
+/// Its doubts were weighed where it was accepted. Gives what the receipt must add.
+pub fn prove_arrived(
+    project: &Project,
+    provers: &Provers,
+    row: &Row<'_>,
+    claim: &Claim,
+    commit: Oid,
+    timeout: Option<Span>,
+) -> Result<Vec<ReceiptNote>> {
+    let repo = &project.repo;
+    let settings = project.settings()?;
+    let subject = Subject {
+        row: row.id,
+        kind: RowKind::Task,
+        command: match row.proof() {
+            Some(Proof::Cmd(argv)) => Some(argv),
+            _ => None,
+        },
+        paths: Vec::new(),
+    };
+    let rules = Rules::new(repo, &settings, [commit])?;
+    let inquiry = Inquiry {
+        project,
+        provers,
+        subject: &subject,
+        rules: &rules,
+        conditions: &rules.conditions(project.context()).with_timeout(timeout),
+        timeout,
+        base: None,
+        work: provers.tree(project, commit)?,
+    };
+    let mut notes = Vec::new();
+    let failed = match run_proof(&inquiry)?.filter(|ran| !ran.passed()) {
+        Some(failed) => Some(failed),
+        None => run_suites(
+            &inquiry,
+            claim.work.base.filter(|&base| repo.is_commit(base)),
+            &mut notes,
+        )?,
+    };
+    if let Some(failed) = failed {
+        return Err(failed.failure(commit).into());
+    }
+    if subject.command.is_some() && evidence::is_setup_uncommitted(repo, commit, &settings)? {
+        notes.push(ReceiptNote::UncommittedSetup);
+    }
+    Ok(notes)
+}
+
+/// `None` for a row that has no command.
+fn run_proof(inquiry: &Inquiry<'_>) -> Result<Option<Ran>> {
+    let run = |argv| {
+        let trial = inquiry.trial(inquiry.work, inquiry.subject.row, argv, Purpose::Proof);
+        inquiry.provers.run(inquiry.project.context(), &trial)
+    };
+    inquiry.subject.command.as_deref().map(run).transpose()
+}
+
+/// Gives the suite that the work broke. One that fails on `before` too is only noted.
+fn run_suites(inquiry: &Inquiry<'_>, before: Option<Oid>, notes: &mut Vec<ReceiptNote>) -> Result<Option<Ran>> {
+    for argv in inquiry.rules.suites() {
+        let trial = Trial {
+            folder: "",
+            ..inquiry.trial(inquiry.work, inquiry.subject.row, argv, Purpose::Suite)
+        };
+        let ran = inquiry.provers.run(inquiry.project.context(), &trial)?;
+        if ran.passed() {
+            continue;
+        }
+        let failed_before = match before {
+            Some(before) if ran.step != Step::Setup => inquiry.is_suite_failing_on(before, argv)?,
+            _ => false,
+        };
+        if !failed_before {
+            return Ok(Some(ran));
+        }
+        if !notes.contains(&ReceiptNote::SuiteFailedBefore) {
+            notes.push(ReceiptNote::SuiteFailedBefore);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,170 @@
+//! A branch of this clone that work lands on. Moving it overwrites nothing that is not committed.
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use crate::base::error::Result;
+use crate::base::{fault, fs};
+use crate::git::{Oid, WorktreeLock};
+use crate::plan;
+use crate::project::Project;
+
+/// The length of a conflict marker, which is never written: a merge that needs one is refused.
+const MARKER: usize = 7;
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub name: String,
+    /// In the worktree of the project that is given to each method. If not, it is in none.
+    pub is_checked_out: bool,
+}
+
+/// Kept in a file while a landing passes under uncommitted edits of the plan, so that a kill loses none.
+#[derive(Debug, Serialize, Deserialize)]
+struct Passage {
+    from: Oid,
+    to: Oid,
+    /// The blob and the mode that the index had.
+    staged: (Oid, u32),
+}
+
+/// The plan as a commit has it.
+pub fn plan_at(project: &Project, commit: Oid) -> Result<Option<String>> {
+    let bytes = project.repo.file_at(commit, project.plan.as_str(), plan::MAX_BYTES)?;
+    bytes.map(|bytes| project.decode(bytes)).transpose()
+}
+
+/// `[base, ours, theirs]` merged, or `None` if they conflict.
+pub fn merge_plans(texts: [&str; 3]) -> Option<String> {
+    let merged = plan::merge(texts, MARKER);
+    (merged.conflicts == 0).then_some(merged.text)
+}
+
+impl Branch {
+    /// The branch that is checked out. This waits for a landing that outlived its process, and finishes it.
+    pub fn checked_out(project: &Project) -> Result<Self> {
+        finish_passage(project, &project.lock()?)?;
+        Ok(Self {
+            name: project.repo.movable_branch()?.ok_or(Error::Detached)?,
+            is_checked_out: true,
+        })
+    }
+
+    /// Its tip, if work can land on it now.
+    pub fn tip(&self, project: &Project) -> Result<Oid> {
+        let repo = &project.repo;
+        repo.check_can_commit()?;
+        if self.is_checked_out && repo.head()?.branch.as_ref() != Some(&self.name) {
+            let target = self.name.clone();
+            return Err(Error::LeftTarget { target }.into());
+        }
+        Ok(repo.branch_tip(&self.name)?.ok_or_else(|| Error::NoPlan {
+            plan: project.plan.clone(),
+            target: self.name.clone(),
+        })?)
+    }
+
+    /// Fails if [`Branch::advance`] would meet uncommitted files.
+    pub fn check_room(&self, project: &Project, from: Oid, to: Oid) -> Result<()> {
+        if !self.is_checked_out {
+            return Ok(());
+        }
+        let mut files = project.repo.changed_files(from, to)?;
+        files.retain(|file| file != project.plan.as_str());
+        let _lock = project.lock()?;
+        let files = project.repo.endangered(from, &files)?;
+        if !files.is_empty() {
+            return Err(Error::InTheWay { files }.into());
+        }
+        Passage::needed(project, from, to).map(drop)
+    }
+
+    /// Fast-forwards it. False, with nothing done, if it is no longer at `from`.
+    pub fn advance(&self, project: &Project, from: Oid, to: Oid) -> Result<bool> {
+        let lock = project.lock()?;
+        if self.tip(project)? != from {
+            return Ok(false);
+        }
+        if !self.is_checked_out {
+            project.repo.move_branch(&self.name, Some(from), to)?;
+            return Ok(true);
+        }
+        let Some(passage) = Passage::needed(project, from, to)? else {
+            lock.fast_forward(to)?;
+            return Ok(true);
+        };
+        // Git leaves a file alone when the index already has what the new commit has.
+        fs::replace(
+            &Passage::file(project),
+            &serde_json::to_vec(&passage).unwrap_or_default(),
+        )?;
+        let landed = plan_at(project, to)?.unwrap_or_default();
+        let moved = lock.stage_bytes(project.plan.as_str(), passage.staged.1, landed.as_bytes());
+        fault::point("plan-set-aside");
+        let moved = moved.and_then(|()| lock.fast_forward(to));
+        fault::point("plan-passed");
+        finish_passage(project, &lock)?;
+        Ok(moved.map(|()| true)?)
+    }
+}
+
+impl Passage {
+    fn file(project: &Project) -> std::path::PathBuf {
+        project
+            .repo
+            .git_dir()
+            .join(format!("shadow-passage-{}", project.plan.key()))
+    }
+
+    /// `None` if the plan has no uncommitted edits. An error if they cannot be kept.
+    fn needed(project: &Project, from: Oid, to: Oid) -> Result<Option<Self>> {
+        let path = project.plan.as_str();
+        let in_the_way = || Error::PlanInTheWay {
+            plan: project.plan.clone(),
+        };
+        let working = project.try_read()?.ok_or_else(in_the_way)?;
+        if project.repo.is_committed(Some(from), path, working.as_bytes())? {
+            return Ok(None);
+        }
+        let staged = project.repo.staged(path)?.ok_or_else(in_the_way)?;
+        let passage = Self { from, to, staged };
+        for text in [working, passage.staged_text(project)?] {
+            passage.carry(project, &text)?.ok_or_else(in_the_way)?;
+        }
+        Ok(Some(passage))
+    }
+
+    fn staged_text(&self, project: &Project) -> Result<String> {
+        project.decode(project.repo.blob(self.staged.0, plan::MAX_BYTES)?.unwrap_or_default())
+    }
+
+    /// The user's text with the landing's changes.
+    fn carry(&self, project: &Project, text: &str) -> Result<Option<String>> {
+        let texts = plan_at(project, self.from)?.zip(plan_at(project, self.to)?);
+        Ok(texts.and_then(|(before, after)| merge_plans([&before, text, &after])))
+    }
+}
+
+/// Puts the user's edits back in the index and the file, on top of the landing if it took place.
+fn finish_passage(project: &Project, lock: &WorktreeLock<'_>) -> Result<()> {
+    let file = Passage::file(project);
+    let Some(passage) = fs::read(&file, 1024)?.and_then(|bytes| serde_json::from_slice::<Passage>(&bytes).ok()) else {
+        return Ok(());
+    };
+    let head = project.repo.head()?.commit;
+    let staged = passage.staged_text(project)?;
+    let stage = |text: &str| lock.stage_bytes(project.plan.as_str(), passage.staged.1, text.as_bytes());
+    if head == Some(passage.from) {
+        stage(&staged)?;
+    } else if head == Some(passage.to) {
+        passage.carry(project, &staged)?.as_deref().map(stage).transpose()?;
+        match passage.carry(project, &project.read()?)? {
+            Some(text) => fs::replace(&project.file(), text.as_bytes())?,
+            None => project.context().warn(format!(
+                "{} was edited during a landing, and lacks its receipt; see `git diff` before you commit it",
+                project.plan
+            )),
+        }
+    }
+    Ok(fs::remove(&file)?)
+}

@@ -1,0 +1,109 @@
+//! Why work cannot be brought to its target.
+
+use snafu::Snafu;
+
+use crate::base::error::{Advice, Advise, Code};
+use crate::base::hint::{Command, hint, then_again};
+use crate::base::id::{PlanPath, RowId};
+use crate::base::text;
+use crate::git::landing::Upstream;
+use crate::git::{Oid, Remote, Silence};
+use crate::project;
+
+#[derive(Debug, Snafu)]
+pub enum Error {
+    #[snafu(display("HEAD is detached, so there is no branch to land on"))]
+    Detached,
+    #[snafu(display("{target} is no longer checked out here"))]
+    LeftTarget { target: String },
+    #[snafu(display("{plan} is not committed on {target}"))]
+    NoPlan { plan: PlanPath, target: String },
+    #[snafu(display("{plan} has changes that are not committed, on lines that the landing changes too"))]
+    PlanInTheWay { plan: PlanPath },
+    #[snafu(display("landing would overwrite uncommitted files: {}", text::list(files, 8)))]
+    InTheWay { files: Vec<String> },
+    #[snafu(display("the work has no history in common with {target}"))]
+    Unrelated { target: String },
+    #[snafu(display("the work commits {path}, which accept.copy names"))]
+    CopiedFile { path: String },
+    #[snafu(display("{target} kept moving during the proof"))]
+    TargetMoving { target: String },
+    #[snafu(display("what would land for {row} is not what was proven"))]
+    NotAsProven { row: RowId },
+    #[snafu(display("{row} has been claimed anew since this work began"))]
+    ClaimReplaced { row: RowId },
+    #[snafu(display("{branch} has no upstream to land on"))]
+    NoUpstream { branch: String },
+    #[snafu(display("there is no remote with a default branch to send a pull request to"))]
+    NoDefaultBranch,
+    #[snafu(display("{upstream} was rewritten: it no longer has the commit {}", lost.short()))]
+    Rewritten { upstream: Upstream, lost: Oid },
+    #[snafu(display("{branch} builds on the commit {}, which {target} has dropped", lost.short()))]
+    OnDropped { branch: String, target: String, lost: Oid },
+    #[snafu(display("{remote} {why}"))]
+    NoAnswer { remote: Remote, why: Silence },
+    #[snafu(display("the push to {upstream} was refused: {said}"))]
+    PushRefused { upstream: Upstream, said: String },
+    #[snafu(display("{upstream} has commits that this clone has not built on"))]
+    BranchTaken { upstream: Upstream },
+    #[snafu(display("{branch} is pushed, but run.pr-command {how}"))]
+    RequestFailed { branch: String, how: String },
+    #[snafu(display("interrupted"))]
+    Interrupted,
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        let word = text::shell_word;
+        match self {
+            Self::Detached => Code::Detached.advise(then_again("`git switch` to a branch")),
+            Self::LeftTarget { target } => {
+                Code::LeftBranch.advise(then_again(&format!("run `git switch {}`", word(target))))
+            }
+            Self::NoPlan { .. } => {
+                Code::PlanUncommitted.advise(then_again("commit the plan, and push it if that is a remote branch"))
+            }
+            Self::PlanInTheWay { plan } => Code::PlanUncommitted.advise(project::commit_hint(plan)),
+            Self::InTheWay { .. } => Code::InTheWay.advise(then_again("commit, stash or move them")),
+            Self::Unrelated { target } => {
+                Code::Conflict.advise(then_again(&format!("rebase the work on {}", word(target))))
+            }
+            Self::CopiedFile { .. } => Code::Secret.advise(then_again("take that file out of the branch's commits")),
+            Self::TargetMoving { .. } | Self::NotAsProven { .. } => {
+                Code::Contended.advise("run the same command again")
+            }
+            Self::ClaimReplaced { row } => Code::NotOwner.advise(hint![Command::new("log").row(*row), " says by whom"]),
+            Self::NoUpstream { branch } => Code::NoUpstream.advise(then_again(&format!(
+                "run `git push --set-upstream origin {}`",
+                word(branch)
+            ))),
+            Self::NoDefaultBranch => {
+                Code::NoUpstream.advise(then_again("add a remote, and push the default branch to it"))
+            }
+            Self::Rewritten { .. } => Code::TargetRewritten.advise(hint![
+                "if that was meant, the same command goes on from the new history; ",
+                Command::new("status"),
+                " shows the rows that it dropped as not landed"
+            ]),
+            Self::OnDropped { branch, target, lost } => Code::TargetRewritten.advise(then_again(&format!(
+                "run `git rebase --onto {} {} {}`",
+                word(target),
+                lost.short(),
+                word(branch)
+            ))),
+            Self::NoAnswer { .. } => Code::RemoteUnknown.advise("run the same command again once the remote answers"),
+            Self::PushRefused { .. } => Code::PushRefused.advise(hint![
+                "fix what is reported, then run the same command again; for a protected branch, use ",
+                Command::new("run").flag("pr")
+            ]),
+            Self::BranchTaken { upstream } => Code::PersonCommits.advise(then_again(&format!(
+                "merge {upstream} into the branch {}, or delete it at the remote",
+                word(&upstream.branch)
+            ))),
+            Self::RequestFailed { .. } => {
+                Code::RequestFailed.advise(then_again("fix `run.pr-command` in shadow.yaml, or its login"))
+            }
+            Self::Interrupted => Code::Interrupted.advise("the same command resumes"),
+        }
+    }
+}

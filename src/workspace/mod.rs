@@ -1,0 +1,3 @@
+//! Where a row is worked on: its branch, its folder and its owner.
+
+pub mod seats;
