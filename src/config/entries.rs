@@ -40,6 +40,7 @@ impl Settings {
                 &self.lenses().join(", "),
             ),
             entry("accept.setup", &accept.setup, ""),
+            entry("accept.setup-inputs", &accept.setup_inputs, ""),
             entry("accept.timeout", &accept.timeout, &self.accept_timeout().to_string()),
             entry("accept.push", &accept.push, "false"),
             entry("accept.strict", &accept.strict, "false"),
@@ -56,6 +57,10 @@ impl Settings {
             entry("run.hosts", &run.hosts, ""),
             entry("run.writable", &run.writable, ""),
             entry("run.sandbox-proofs", &run.sandbox_proofs, "false"),
+            entry("run.readable", &run.readable, ""),
+            entry("run.env", &run.env, ""),
+            entry("run.proof-network", &run.proof_network, "false"),
+            entry("run.examiner", &run.examiner, ""),
             entry("run.provers", &run.provers, "1"),
             entry("run.pr-command", &run.pr_command, ""),
         ];

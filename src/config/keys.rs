@@ -46,6 +46,8 @@ pub struct Settings {
 pub struct Accept {
     /// runs in the clean checkout before a proof
     pub setup: Setting<Argv>,
+    /// globs of the files that your own set-up reads; it then runs again only when one of them changes
+    pub setup_inputs: Setting<List<Glob>>,
     /// how long a proof may run
     pub timeout: Setting<Timeout>,
     /// whether accept pushes the branch
@@ -92,6 +94,14 @@ pub struct Run {
     pub writable: Setting<List<CacheFolder>>,
     /// whether set-up and proofs run in the sandbox
     pub sandbox_proofs: Setting<bool>,
+    /// files and folders in your home folder that confined commands may read, such as ~/.npmrc
+    pub readable: Setting<List<CacheFolder>>,
+    /// variables that confined commands get although they may hold a secret, such as DATABASE_URL
+    pub env: Setting<List<String>>,
+    /// whether a confined proof may reach the network, and servers on this computer
+    pub proof_network: Setting<bool>,
+    /// the engine that writes tests to break each row's work before it lands
+    pub examiner: Setting<String>,
     /// how many proofs may run at once
     pub provers: Setting<Count>,
     /// opens a pull request, with {branch}, {title} and {body} filled in as whole arguments
@@ -127,6 +137,10 @@ impl Settings {
 
     pub fn accept_setup(&self) -> Option<&[String]> {
         self.accept.setup.words()
+    }
+
+    pub fn accept_setup_inputs(&self) -> &[Glob] {
+        self.accept.setup_inputs.items()
     }
 
     pub fn accept_timeout(&self) -> Span {
@@ -198,12 +212,9 @@ impl Settings {
     /// Absolute paths. Without a home folder, those that start with `~/` are left out. So is any that holds the whole
     /// home folder, which would leave nothing of the sandbox.
     pub fn run_writable(&self, home: Option<&std::path::Path>) -> Vec<std::path::PathBuf> {
-        let expand = |CacheFolder(folder): &CacheFolder| match folder.strip_prefix("~/") {
-            Some(rest) => Some(home?.join(rest)),
-            None => Some(folder.into()),
-        };
-        let folders = self.run.writable.items().iter().filter_map(expand);
+        let folders = self.run.writable.items().iter();
         folders
+            .filter_map(|folder| expanded(folder, home))
             .filter(|folder| home.is_none_or(|home| !home.starts_with(folder)))
             .collect()
     }
@@ -212,11 +223,36 @@ impl Settings {
         self.run.sandbox_proofs.or_default()
     }
 
+    /// Absolute paths. Without a home folder, those that start with `~/` are left out.
+    pub fn run_readable(&self, home: Option<&std::path::Path>) -> Vec<std::path::PathBuf> {
+        let paths = self.run.readable.items().iter();
+        paths.filter_map(|path| expanded(path, home)).collect()
+    }
+
+    pub fn run_env(&self) -> &[String] {
+        self.run.env.items()
+    }
+
+    pub fn run_proof_network(&self) -> bool {
+        self.run.proof_network.or_default()
+    }
+
+    pub fn run_examiner(&self) -> Option<&str> {
+        self.run.examiner.get().map(String::as_str)
+    }
+
     pub fn run_provers(&self) -> usize {
         self.run.provers.get().map_or(1, |count| count.0.into())
     }
 
     pub fn run_pr_command(&self) -> Option<&[String]> {
         self.run.pr_command.words()
+    }
+}
+
+fn expanded(CacheFolder(path): &CacheFolder, home: Option<&std::path::Path>) -> Option<std::path::PathBuf> {
+    match path.strip_prefix("~/") {
+        Some(rest) => Some(home?.join(rest)),
+        None => Some(path.into()),
     }
 }
