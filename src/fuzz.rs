@@ -30,7 +30,7 @@ pub fn merge(bytes: &[u8]) {
 
 /// A Markdown list, a Backlog.md task, or the JSON of Beads, Task Master or GitHub.
 pub fn import(bytes: &[u8]) {
-    laws::importing(&from_bytes(bytes));
+    crate::import::laws::importing(&from_bytes(bytes));
 }
 
 /// A record that is read can be written, and reads back the same.

@@ -15,6 +15,7 @@ mod evidence;
 pub mod fuzz;
 mod git;
 pub mod host;
+mod import;
 mod install;
 mod land;
 mod mcp;

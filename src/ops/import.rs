@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::id::{PlanPath, RowId};
 use crate::board::Board;
-use crate::plan::import::{self, File, Format, List, Order};
+use crate::import::{self, File, Format, List, Order};
 use crate::plan::{self, Plan, State};
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;

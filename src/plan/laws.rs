@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::edit::{self, NewRow};
-use super::import::{self, File, List, Order, Request};
 use super::markdown::{self, Lines};
 use super::style::Spelling;
 use super::{Code, Glob, Plan, State};
@@ -11,7 +10,8 @@ use crate::base::id::RowId;
 use crate::base::text;
 use crate::base::time::Stamp;
 
-fn now() -> Stamp {
+/// The time at which every law is checked.
+pub fn now() -> Stamp {
     Stamp::from_unix(1_796_202_000)
 }
 
@@ -162,57 +162,6 @@ pub fn merging(texts: [&str; 3]) -> Option<String> {
         );
     }
     (merged.conflicts == 0).then_some(merged.text)
-}
-
-/// A list that can be read imports with no finding, can be worked to its end, and is not repeated. A tracker's rows
-/// get no command, and the first half of a list does not keep the whole from being imported later.
-pub fn importing(text: &str) {
-    let read = |text: &str| {
-        let (name, text) = ("list.md".to_owned(), text.to_owned());
-        import::read(File { name, text }).ok()
-    };
-    let Some(list) = read(text) else { return };
-    let half = read(&text[..text.floor_char_boundary(text.len() / 2)]);
-    for order in [Order::Listed, Order::Phases, Order::None] {
-        let Some(first) = import_cleanly(super::STARTER, &list, order) else {
-            continue;
-        };
-        let second = import_cleanly(&first.text, &list, order).unwrap();
-        assert_eq!((second.present, &second.text), (first.rows.len(), &first.text));
-        if let Some(start) = half
-            .as_ref()
-            .and_then(|half| import_cleanly(super::STARTER, half, order))
-        {
-            import_cleanly(&start.text, &list, order);
-        }
-    }
-}
-
-/// `None` if the import is refused for a secret, which cleaning the list's text can bring out.
-fn import_cleanly(text: &str, list: &List, order: Order) -> Option<import::Imported> {
-    let request = Request {
-        list,
-        name: "list.md",
-        order,
-        proof: None,
-        now: now(),
-        claimed: &HashSet::new(),
-        archives: &[],
-        exists: &|_| true,
-    };
-    let imported = match import::import(text, &request) {
-        Err(error) if error.to_string().contains(Code::PlanSecret.as_str()) => return None,
-        imported => imported.unwrap(),
-    };
-    let plan = Plan::parse(&imported.text);
-    assert_eq!(plan.health(now()).findings, [], "{}", imported.text);
-    assert_eq!(plan.warnings(|_, _| true), [], "{}", imported.text);
-    assert_eq!(plan.stuck(), 0, "{}", imported.text);
-    assert_eq!(plan.rows.len(), Plan::parse(text).rows.len() + imported.rows.len());
-    let is_read = |row: &super::Row<'_>| row.proof() == Some(super::Proof::Read);
-    let is_new_read = |id: &RowId| plan.row(*id).is_some_and(is_read);
-    assert!(!list.format.is_tracker() || imported.rows.iter().all(is_new_read));
-    Some(imported)
 }
 
 /// Two globs that both match a path overlap.

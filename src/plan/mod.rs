@@ -3,7 +3,7 @@
 //! A [`Plan`] borrows from its text and never rewrites it, so an edit replaces its own bytes only.
 
 mod brief;
-mod code_span;
+pub mod code_span;
 mod decode;
 mod doubt;
 pub mod edit;
@@ -12,7 +12,6 @@ mod glob;
 mod glob_index;
 mod grammar;
 mod health;
-pub mod import;
 #[cfg(any(test, fuzzing))]
 pub mod laws;
 mod markdown;
@@ -25,9 +24,9 @@ mod proof;
 mod row;
 mod style;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod warnings;
-mod words;
+pub mod words;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -37,17 +36,17 @@ pub use brief::{Brief, Mode};
 pub use decode::{Error as DecodeError, MAX_BYTES, decode};
 pub use doubt::Doubt;
 pub use finding::{Code, Finding, Severity};
-pub use glob::{Glob, split as split_globs};
+pub use glob::{Glob, list as list_globs, split as split_globs};
 pub use glob_index::GlobIndex;
-use grammar::Section;
+pub use grammar::Section;
 pub use health::Health;
 pub use merge::merge;
 pub use progress::Entry;
 use progress::Meaning;
-pub use proof::{Proof, parse as parse_proof, unquoted_operator};
+pub use proof::{Class as ProofClass, Proof, parse as parse_proof, unquoted_operator};
 pub use row::{Row, State};
 pub use style::mend;
-pub use warnings::Wanted;
+pub use warnings::{LONGEST_LINE, Wanted};
 pub use words::ids as mentions;
 
 use crate::base::id::RowId;
@@ -151,7 +150,8 @@ struct Wrap {
 #[derive(Debug)]
 pub struct Milestone<'a> {
     pub line: usize,
-    title: &'a str,
+    /// As it is written, without the `###`.
+    pub title: &'a str,
     tools: Option<&'a str>,
     rows: Range<usize>,
     /// How many of its rows are not completed.
@@ -220,6 +220,11 @@ impl<'a> Item<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// The whole text that was parsed.
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
     pub fn brief(&self) -> &Brief<'a> {
         &self.brief
     }

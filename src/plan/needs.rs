@@ -87,7 +87,7 @@ impl<'a> Plan<'a> {
     }
 
     /// How many open rows would still wait once every row that can be completed had been.
-    pub(super) fn stuck(&self) -> usize {
+    pub fn stuck(&self) -> usize {
         let mut waiting = self.waiting();
         waiting.retain(|id, _| !self.is_met(*id));
         let open = self.rows.iter().filter(|row| !row.is_completed());
@@ -120,7 +120,7 @@ impl<'a> Plan<'a> {
     }
 
     /// These rows and all that they depend on, each once.
-    pub(super) fn reached_from(&self, ids: impl IntoIterator<Item = RowId>) -> impl Iterator<Item = RowId> {
+    pub fn reached_from(&self, ids: impl IntoIterator<Item = RowId>) -> impl Iterator<Item = RowId> {
         let (mut seen, mut milestones) = (HashSet::new(), HashSet::new());
         let mut queue: Vec<_> = ids.into_iter().filter(|id| seen.insert(*id)).collect();
         std::iter::from_fn(move || {

@@ -70,7 +70,7 @@ pub struct Row<'a> {
     pub is_dod: bool,
     pub(super) milestone: Option<u32>,
     /// The line, with its ending.
-    pub(super) whole: &'a str,
+    pub whole: &'a str,
     /// What stands between the brackets.
     pub(super) mark: &'a str,
     pub(super) words: &'a str,
@@ -160,7 +160,7 @@ impl<'a> Row<'a> {
         Fields { rest: self.tail }
     }
 
-    pub(super) fn field(&self, key: &str) -> Option<Field<'a>> {
+    pub fn field(&self, key: &str) -> Option<Field<'a>> {
         self.fields().find(|field| field.is(key))
     }
 

@@ -10,9 +10,9 @@ use crate::base::hint::{Command, hint};
 use crate::base::text;
 use crate::cli::args::{DryRunOrCommit, committed};
 use crate::cli::ui::{BOLD, ID, Report, Ui};
+use crate::import::{Format, Order};
 use crate::ops::import::{self, Imported, ImportedRow};
 use crate::plan::State;
-use crate::plan::import::{Format, Order};
 
 const MOST_WARNINGS: usize = 20;
 

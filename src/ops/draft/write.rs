@@ -3,9 +3,9 @@
 use super::proposal::{DraftedRow, Proposal};
 use crate::base::error::Result;
 use crate::base::text;
+use crate::import::AS_DESCRIBED;
 use crate::ops::edit::{edit_or_create, holder};
 use crate::plan::edit::{self, NewRow, RowChange};
-use crate::plan::import::AS_DESCRIBED;
 use crate::plan::{Plan, Proof};
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;

@@ -7,7 +7,8 @@ use crate::board::Board;
 use crate::config::{self, Settings, Strictness};
 use crate::git::Repo;
 use crate::git::staged::Staged;
-use crate::plan::{Code, Finding, Plan, Row, Severity, import};
+use crate::import;
+use crate::plan::{Code, Finding, Plan, Row, Severity};
 
 /// Warnings, or blocking findings under `accept.strict`. Our own commits, merges, rebases and imports have none.
 pub fn findings(

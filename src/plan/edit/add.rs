@@ -52,7 +52,7 @@ impl NewRow {
     }
 
     /// The row as it is written, pending.
-    pub(in crate::plan) fn spelling(&self, id: RowId, is_dod: bool) -> Result<Spelling<'static>> {
+    pub fn spelling(&self, id: RowId, is_dod: bool) -> Result<Spelling<'static>> {
         let mut row = Spelling {
             state: State::Pending,
             text: spell::row_text(&self.text)?,

@@ -14,14 +14,12 @@ mod state;
 pub use add::{NewRow, add, add_milestone};
 pub(super) use archive::POINTER;
 pub use archive::{Archive, FOLDER as ARCHIVE_FOLDER, Page, archive};
-pub(super) use cancel::cancelled_imports;
-pub use cancel::{cancel, cancelled_at};
+pub use cancel::{cancel, cancelled_at, cancelled_imports};
 pub use change::{RowChange, change};
-pub(super) use draft::Draft;
+pub use draft::Draft;
 pub use note::{last_noted, note};
 use snafu::{OptionExt, Snafu, ensure};
-pub use spell::proof_fault;
-pub(super) use spell::{note_line, without_fields};
+pub use spell::{note_line, proof_fault, without_fields};
 pub use state::{add_receipt, block, complete, reopen, reopened_at, unblock};
 
 use super::finding::quote;

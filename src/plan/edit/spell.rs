@@ -13,7 +13,7 @@ use crate::plan::{Code, Finding, Glob, Plan, code_span, proof, words};
 
 impl Spelling<'_> {
     /// Gives the field this value in its present place, or at the end. An empty value takes the field out.
-    pub(in crate::plan) fn set(&mut self, key: &'static str, value: String) {
+    pub fn set(&mut self, key: &'static str, value: String) {
         match self.fields.iter().position(|(known, _)| known == key) {
             Some(at) if value.is_empty() => drop(self.fields.remove(at)),
             Some(at) => self.fields[at].1 = value.into(),
@@ -23,7 +23,7 @@ impl Spelling<'_> {
     }
 
     /// The row's line, without an ending, if it reads back as this row.
-    pub(in crate::plan) fn checked_line(&self) -> Result<String> {
+    pub fn checked_line(&self) -> Result<String> {
         let line = self.line();
         // An open quote swallows later fields, and the finding for that says it better.
         let has_open_quote = self

@@ -2,9 +2,8 @@ mod edits;
 mod findings;
 mod fuzzed;
 mod merges;
-mod properties;
+pub mod properties;
 mod random_edits;
-mod random_lists;
 mod reading;
 
 use super::Plan;

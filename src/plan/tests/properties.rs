@@ -216,11 +216,6 @@ proptest! {
     }
 
     #[test]
-    fn any_list_imports_clean_and_once(list in words(60)) {
-        laws::importing(&list);
-    }
-
-    #[test]
     fn globs_that_match_one_path_overlap(
         a in r"(a|b|/|\*|/\*\*/|\?|\[ab\]|\{a,b/\}){1,5}",
         b in r"(a|b|/|\*|/\*\*/|\?|\[!a\]){1,5}",

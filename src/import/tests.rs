@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
 
-use super::properties::{config, words};
-use crate::plan::laws;
+use super::laws;
+use crate::plan::tests::properties::{config, words};
 
 fn markdown_line() -> impl Strategy<Value = String> {
     prop_oneof![
@@ -41,6 +41,11 @@ fn beads_issue() -> impl Strategy<Value = String> {
 
 proptest! {
     #![proptest_config(config())]
+
+    #[test]
+    fn any_list_imports_clean_and_once(list in words(60)) {
+        laws::importing(&list);
+    }
 
     #[test]
     fn a_tools_list_imports_clean_and_can_be_finished(lines in prop::collection::vec(markdown_line(), 1..16)) {

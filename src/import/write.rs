@@ -9,9 +9,7 @@ use super::order::Ordered;
 use crate::base::id::RowId;
 use crate::base::time::Stamp;
 use crate::plan::edit::{self, Draft, NewRow};
-use crate::plan::grammar::Section;
-use crate::plan::warnings::LONGEST_LINE;
-use crate::plan::{Milestone, Plan, Row, State};
+use crate::plan::{LONGEST_LINE, Milestone, Plan, Row, Section, State};
 
 /// How the receipt of an imported task ends.
 pub const UNPROVEN: &str = "(imported, not proven)";
@@ -76,7 +74,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             .reached_from(needed.filter_map(|at| self.fates[*at].id()))
             .collect();
         let can_wait = |dod: &Row<'_>| !dod.is_completed() && !reached.contains(&dod.id);
-        let standing: HashMap<_, _> = plan.milestones.iter().map(|each| (each.heading(), each)).collect();
+        let standing: HashMap<_, _> = plan.milestones().iter().map(|each| (each.heading(), each)).collect();
 
         let mut loose = String::new();
         let mut milestones = String::new();

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::headings;
 use super::scan::{Found, Scan};
-use crate::plan::import::dependencies::{Labels, Place, statements};
+use crate::import::dependencies::{Labels, Place, statements};
 
 /// Ranges multiply, so a short file could otherwise state billions of dependencies.
 const MOST_LINKS: usize = 1_000_000;

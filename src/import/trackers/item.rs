@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::base::{secret, text};
-use crate::plan::import::list::{Format, List, Note, Order, Task, key_of};
-use crate::plan::import::outline::{self, Kind, Outline};
+use crate::import::list::{Format, List, Note, Order, Task, key_of};
+use crate::import::outline::{self, Kind, Outline};
 use crate::plan::{State, words};
 
 /// How many parents above a task are searched for its milestone.

@@ -5,11 +5,15 @@
 
 mod dependencies;
 mod known;
+#[cfg(any(test, fuzzing))]
+pub mod laws;
 mod lines;
 mod list;
 mod markdown;
 mod order;
 mod outline;
+#[cfg(test)]
+mod tests;
 mod trackers;
 mod write;
 
@@ -23,15 +27,15 @@ pub use trackers::BACKLOG_FOLDERS;
 use write::Writer;
 pub use write::{AS_DESCRIBED, UNPROVEN};
 
-use super::{Plan, State, edit};
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::then_again;
 use crate::base::id::RowId;
 use crate::base::time::Stamp;
 use crate::base::{secret, text};
+use crate::plan::{self, Plan, State, edit};
 
 /// No row is shorter than 80 bytes.
-const MOST_TASKS: usize = super::MAX_BYTES as usize / 80;
+const MOST_TASKS: usize = plan::MAX_BYTES as usize / 80;
 
 const FORMATS: &str = "these can be imported: Markdown with `- [ ]` items or numbered steps; a spec-kit, Kiro, \
                        OpenSpec or Superpowers list; a Beads export; Task Master's tasks.json; a Backlog.md folder or \

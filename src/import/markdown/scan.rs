@@ -1,10 +1,10 @@
 //! One pass over an outline, which gathers each task with the lines that belong to it.
 
 use super::headings;
+use crate::import::dependencies::is_number;
+use crate::import::list::{Note, Task};
+use crate::import::outline::{Checkbox, Kind, Line};
 use crate::plan::State;
-use crate::plan::import::dependencies::is_number;
-use crate::plan::import::list::{Note, Task};
-use crate::plan::import::outline::{Checkbox, Kind, Line};
 use crate::plan::words;
 
 /// What makes a task.

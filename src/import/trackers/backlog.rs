@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::item::Item;
 use crate::base::{text, yaml};
-use crate::plan::import::list::File;
-use crate::plan::import::outline::{split_front_matter, tidied};
+use crate::import::list::File;
+use crate::import::outline::{split_front_matter, tidied};
 
 /// The folders of a store that are read. A task's folder may say more of its state than its `status` does.
 pub const FOLDERS: [&str; 5] = ["tasks", "completed", "milestones", "drafts", "archive/tasks"];

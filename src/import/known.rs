@@ -41,7 +41,7 @@ pub fn fates(plan: &Plan<'_>, request: &Request<'_>) -> Vec<Fate> {
     let source = &*lines::source(request.name);
     let archives: Vec<_> = request.archives.iter().map(|text| Plan::parse(text)).collect();
     let mut taken = request.claimed.clone();
-    taken.extend(archives.iter().chain([plan]).flat_map(|plan| words::ids(plan.text)));
+    taken.extend(archives.iter().chain([plan]).flat_map(|plan| words::ids(plan.text())));
 
     let mut origins = origins(plan, &archives);
     let unnamed = origins.remove(&None).filter(|unnamed| is_same_list(list, unnamed));
@@ -74,7 +74,7 @@ fn origins<'a>(plan: &Plan<'a>, archives: &[Plan<'a>]) -> HashMap<Option<&'a str
             let rows = &mut origins.entry(file).or_default().rows;
             rows.insert(key.to_ascii_lowercase(), (Fate::Gone, None));
         }
-        for row in &page.rows {
+        for row in page.rows() {
             let Some(key) = row.field("import") else { continue };
             let fate = if is_live { Fate::InPlan(row.id) } else { Fate::Gone };
             let milestone = page.milestone_of(row).map(|milestone| milestone.title);

@@ -1,6 +1,6 @@
 //! What a heading says about the tasks below it.
 
-use crate::plan::import::dependencies::is_number;
+use crate::import::dependencies::is_number;
 use crate::plan::words;
 
 /// The number in `Task 3: ...`, where `noun` is `Task`.

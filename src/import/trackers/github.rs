@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::item::{Item, each, labels_of, letters, text_of};
-use crate::plan::import::dependencies::{Labels, Place, statements};
+use crate::import::dependencies::{Labels, Place, statements};
 
 const LONGEST_RANGE: u64 = 100;
 

@@ -11,7 +11,7 @@ use scan::{Found, Scan, Section, Shape};
 use super::list::{Format, List, Order, Task, key_of};
 use super::outline::{Line, Outline};
 use crate::base::text;
-use crate::plan::{code_span, edit, glob, words};
+use crate::plan::{self, ProofClass, code_span, edit, words};
 
 /// A longer proof, or list of paths, would make the row's line too long to read.
 const LONGEST_FIELD: usize = 400;
@@ -211,7 +211,7 @@ fn take_fields(task: &mut Task) -> Vec<String> {
 /// A code span with no class in it is a command.
 fn own_proof(value: &str) -> Result<String, String> {
     let inside = code_span::unwrapped(value);
-    let has_class = crate::plan::proof::Class::split(inside).is_some();
+    let has_class = ProofClass::split(inside).is_some();
     let proof = match inside.len() < value.len() && !has_class {
         true => format!("cmd {inside}"),
         false => inside.to_owned(),
@@ -224,17 +224,17 @@ fn own_proof(value: &str) -> Result<String, String> {
 }
 
 /// Commas or spaces separate globs, except in a code span.
-fn own_paths(value: &str) -> Result<Vec<glob::Glob>, String> {
+fn own_paths(value: &str) -> Result<Vec<plan::Glob>, String> {
     let mut words = Vec::new();
     for (part, is_in_span) in value.split('`').zip([false, true].into_iter().cycle()) {
-        for listed in glob::split(part) {
+        for listed in plan::split_globs(part) {
             match is_in_span {
                 true => words.push(listed),
                 false => words.extend(listed.split(' ')),
             }
         }
     }
-    let paths: Vec<_> = words.into_iter().flat_map(glob::list).collect();
+    let paths: Vec<_> = words.into_iter().flat_map(plan::list_globs).collect();
     let is_usable = value.len() <= LONGEST_FIELD / 2 && !value.contains('|') && !paths.is_empty();
     is_usable
         .then_some(paths)
