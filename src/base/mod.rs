@@ -8,6 +8,7 @@ pub mod fs;
 pub mod hint;
 pub mod id;
 pub mod parallel;
+pub mod person;
 pub mod process;
 pub mod secret;
 pub mod text;

@@ -72,7 +72,7 @@ impl<'a> Writer<'a> {
 
     /// Puts one action to the board. When it returns a record, that record is durable and decided.
     pub fn write(&self, plan: &PlanPath, action: impl Into<Action>, time: Stamp) -> Result<Record> {
-        let action = &action.into();
+        let action = &action.into().masked();
         let journal_id = JournalId {
             key: plan.key(),
             slot: action.slot(),

@@ -7,9 +7,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::base::context::Context;
-use crate::base::{secret, text};
-
-const MASK: &str = "[redacted]";
+use crate::base::secret::{self, MASK};
+use crate::base::text;
 
 /// What [`secret`] leaves out because it would be too eager for a linter. The last group that matched is masked.
 static LOOSE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -31,13 +30,15 @@ static LOOSE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Masks vendors' keys, private keys, JSON web tokens, authorization headers, passwords in URLs and
 /// values assigned to a secret's name, and shortens home folders to `~`. Lines keep their numbers.
 ///
-/// It goes by shape, so a secret that looks like any other word stays.
+/// A secret that looks like any other word is masked only if it is known by value, as those in this process's
+/// variables are.
 ///
 /// ```
 /// let text = git_shadow::host::redact("DB_PASSWORD=hunter22 in /home/me/app");
 /// assert_eq!(text, "DB_PASSWORD=[redacted] in ~/app");
 /// ```
 pub fn redact(text: &str) -> String {
+    let text = &secret::mask(text);
     let mut spans: Vec<_> = Vec::new();
     // In JSON, the letter of an escape would seem to be the start of a key's word.
     let unescaped = text.replace("\\n", "  ").replace("\\t", "  ");

@@ -21,7 +21,7 @@ use stdio::Stdio;
 /// Serves the repository of the current folder until stdin ends. The one argument, if any, is the plan's path.
 pub fn main() -> ExitCode {
     let plan = std::env::args_os().nth(1).map(Into::into);
-    let context = Context::of_process().with_locator(Locator {
+    let context = Context::of_process().serving_agent().with_locator(Locator {
         plan,
         ..Locator::default()
     });

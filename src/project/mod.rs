@@ -7,6 +7,7 @@ pub mod files;
 mod find;
 mod known;
 mod names;
+mod secrets;
 
 use std::path::PathBuf;
 
@@ -16,7 +17,7 @@ use crate::base::context::{Context, Locator};
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::hint::{Command, hint};
 use crate::base::id::{EntityId, PlanPath};
-use crate::base::{fs, text};
+use crate::base::{fs, secret, text};
 use crate::config::Settings;
 use crate::git::Repo;
 use crate::plan::{self, Plan};
@@ -138,8 +139,13 @@ impl Project {
         }
     }
 
+    /// From here on, the secrets in the files that the settings name are masked in all that is redacted.
     pub fn settings(&self) -> Result<Settings> {
-        Ok(Settings::load(self.repo.root())?)
+        let settings = Settings::load(self.repo.root())?;
+        if !settings.accept_copy().is_empty() {
+            secret::remember(self.secrets(&settings));
+        }
+        Ok(settings)
     }
 
     pub fn entity(&self) -> EntityId {

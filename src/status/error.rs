@@ -5,7 +5,7 @@ use snafu::Snafu;
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::{Command, hint, then_again};
 use crate::base::id::{PlanPath, RowId, Seat};
-use crate::base::text;
+use crate::base::{secret, text};
 use crate::board::claim::MAX_NOTE;
 use crate::plan::Finding;
 
@@ -46,11 +46,11 @@ impl Advise for Error {
 
 /// A note or an observation, as the board may store it.
 pub fn checked_words(given: &str, what: &'static str) -> Result<String, Error> {
-    let words = text::clean(given).trim().to_owned();
+    let words = secret::mask(text::clean(given).trim());
     if words.is_empty() || words.chars().count() > MAX_NOTE {
         return Err(Error::BadWords { what });
     }
-    crate::base::secret::find(&words).map_or(Ok(words), |secret| {
+    secret::find(&words).map_or(Ok(words), |secret| {
         Err(Error::Secret {
             what,
             kind: secret.kind,

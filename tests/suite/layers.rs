@@ -107,7 +107,8 @@ fn each_tool_and_each_part_of_the_surroundings_has_one_user() {
             &["base/context/variables.rs"],
         ),
         (r"env::(set_)?current_dir|path::absolute", &["base/context/mod.rs"]),
-        // The front ends, the library's public entry points, a debug build's fault points, and the reference's tests.
+        // The front ends, the library's public entry points, a debug build's fault points, the reference's tests,
+        // and the secrets to mask.
         (
             r"of_process\(",
             &[
@@ -116,6 +117,7 @@ fn each_tool_and_each_part_of_the_surroundings_has_one_user() {
                 "mcp/mod.rs",
                 "engine/",
                 "base/fault.rs",
+                "base/secret/values.rs",
                 "cli/reference/",
             ],
         ),

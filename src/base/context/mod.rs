@@ -2,7 +2,7 @@
 //!
 //! A front end makes a [`Context`] and passes it to an operation. Nothing else reads the clock, the environment or
 //! the working folder, so one process can run several operations at once, each with its own cancel token and sink.
-//! The exception is `host::redact`, which hides this process's home folder.
+//! The exception is redaction, which hides this process's home folder and every secret that it has met.
 
 mod cancel;
 mod clock;
@@ -31,6 +31,7 @@ pub struct Context {
     clock: Clock,
     cancel: CancelToken,
     can_prompt: bool,
+    serves_agent: bool,
     is_tracing: bool,
     sink: Arc<dyn Sink>,
 }
@@ -57,6 +58,7 @@ impl Context {
             clock: Clock::System,
             cancel: CancelToken::default(),
             can_prompt: false,
+            serves_agent: false,
             is_tracing: false,
             sink: Arc::new(Discard),
         };
@@ -110,6 +112,18 @@ impl Context {
             can_prompt: true,
             ..self.clone()
         }
+    }
+
+    /// The same context, for a front end that only agents call.
+    pub fn serving_agent(&self) -> Self {
+        Self {
+            serves_agent: true,
+            ..self.clone()
+        }
+    }
+
+    pub fn serves_agent(&self) -> bool {
+        self.serves_agent
     }
 
     /// The folder that the operation was started in.

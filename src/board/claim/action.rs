@@ -1,8 +1,9 @@
 //! What a seat can ask of the board. Each has a constructor for the plain case; set the other fields with `..`.
 
-use super::{Body, Claim, Event, Phase, Proven, Record, Slot, State};
+use super::{Body, Claim, Event, MAX_NOTE, Phase, Proven, Record, Slot, State};
 use crate::base::id::{Nonce, Priority, ProofHash, RowId, Seat};
 use crate::base::time::{Span, Stamp};
+use crate::base::{secret, text};
 use crate::git::Oid;
 use crate::plan::{Doubt, Glob};
 
@@ -181,6 +182,20 @@ impl From<&Self> for Action {
 }
 
 impl Action {
+    /// The action without any secret that is known by value, since the board is published.
+    pub fn masked(mut self) -> Self {
+        let texts = match &mut self {
+            Self::Renew(renew) => vec![renew.note.as_mut()],
+            Self::Return(back) => vec![back.note.as_mut(), back.question.as_mut()],
+            Self::Answer(answer) => vec![Some(&mut answer.text)],
+            Self::Throw(_) | Self::Accept(_) | Self::Priority(_) => Vec::new(),
+        };
+        for words in texts.into_iter().flatten() {
+            *words = text::bounded(&secret::mask(words), MAX_NOTE);
+        }
+        self
+    }
+
     pub fn slot(&self) -> Slot {
         match self {
             Self::Throw(Throw { row, .. })
