@@ -122,6 +122,12 @@ impl Ledger {
         }
     }
 
+    /// The same ledger, with this much of its limit gone before its first call.
+    pub fn having_spent(self, dollars: f64) -> Self {
+        self.account().taken += dollars;
+        self
+    }
+
     /// For small calls that take turns, and may use the last cent.
     pub(super) fn exact(most: Option<f64>) -> Self {
         Self {

@@ -1,4 +1,4 @@
-//! `report`: what the last run did and what needs a person, or every try at one row.
+//! `report`: what a run did and what needs a person, the runs on record, or every try at one row.
 
 use std::collections::BTreeMap;
 
@@ -9,12 +9,12 @@ use snafu::Snafu;
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::hint::{Command, Hint, hint};
-use crate::base::id::RowId;
+use crate::base::id::{RowId, Seat};
 use crate::base::text;
-use crate::plan::Row;
-use crate::project::{Project, branch_for};
-use crate::run_log::{Action, Cause, Records, RunHistory, Step, Troubles};
-use crate::status::{RowStatus, Snapshot};
+use crate::base::time::Stamp;
+use crate::project::Project;
+use crate::run_log::{Action, Liveness, Night, Records, RunHistory, Step};
+use crate::status::{Attention, Concern, Snapshot, shareable};
 
 /// How much of a proof's output is shown unless transcripts are asked for.
 const OUTPUT_LINES: usize = 20;
@@ -23,6 +23,8 @@ const OUTPUT_LINES: usize = 20;
 enum Error {
     #[snafu(display("no run of this plan is on record in this clone"))]
     NoRun,
+    #[snafu(display("no run numbered {number} is on record in this clone"))]
+    NoSuchRun { number: u32 },
     #[snafu(display("no run on record in this clone has taken {row}"))]
     NotTaken { row: RowId },
 }
@@ -31,55 +33,72 @@ impl Advise for Error {
     fn advice(&self) -> Advice {
         Code::NoReport.advise(match self {
             Self::NoRun => hint![Command::new("run").flag("dry-run"), " lists what a run would take"],
+            Self::NoSuchRun { .. } => hint![Command::new("report").flag("list"), " lists the runs"],
             Self::NotTaken { row } => hint![Command::new("log").row(*row), " shows who has held it"],
         })
     }
 }
 
-/// The last run.
+/// One run.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunReport {
     /// What waits for a person now, from this run or an earlier one.
     pub needs_person: Vec<Need>,
     #[serde(flatten)]
     pub run: RunHistory,
+    /// The runs since then that only tried some of its rows again. Empty under `--run`.
+    pub retries: Vec<RunHistory>,
     /// What each engine used.
     pub by_engine: BTreeMap<String, Spending>,
     /// What all engines used.
     pub total: Spending,
 }
 
-/// A row that a person should look at.
+/// An item of the list that `status` gives as `attention`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Need {
-    /// Its id.
-    pub row: RowId,
-    /// Its text.
+    /// Its row; null for what concerns the plan as a whole.
+    pub row: Option<RowId>,
+    /// The row's text, or the plan's path.
     pub text: String,
-    /// Why it is listed.
-    pub kind: NeedKind,
+    /// Why it is listed: as `status` has it, but `broken` for `regressed` and `marked` for `doubted`.
+    #[serde(serialize_with = "name_of_kind")]
+    #[schemars(with = "String")]
+    pub kind: Concern,
     /// The question, the doubts or the cause.
     pub why: String,
     /// The branch that keeps its work.
     pub branch: Option<String>,
     /// What to do.
     pub next: Hint,
+    /// The commands that `next` names.
+    pub commands: Vec<Command>,
 }
 
-/// The reasons for which a row needs a person, the most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum NeedKind {
-    /// It landed, and its proof failed when the run ended.
-    Broken,
-    /// An engine asked a question.
-    Question,
-    /// Its work was refused for a doubt.
-    Refused,
-    /// Its work did not pass, or could not be made or landed.
-    Failed,
-    /// It landed, and its receipt names a doubt.
-    Marked,
+fn name_of_kind<S: serde::Serializer>(kind: &Concern, to: S) -> Result<S::Ok, S::Error> {
+    match kind {
+        Concern::Regressed => to.serialize_str("broken"),
+        Concern::Doubted => to.serialize_str("marked"),
+        other => other.serialize(to),
+    }
+}
+
+impl Need {
+    fn of(item: Attention, snapshot: &Snapshot<'_>) -> Self {
+        let text = match item.row.and_then(|row| snapshot.plan.row(row)) {
+            Some(row) => text::bounded(&shareable(&row.text()), 200),
+            None => snapshot.project.plan.to_string(),
+        };
+        Self {
+            row: item.row,
+            text,
+            kind: item.kind,
+            why: item.reason,
+            branch: item.branch,
+            next: item.next.unwrap_or_default(),
+            commands: item.commands,
+        }
+    }
 }
 
 /// What some calls of engines used.
@@ -119,13 +138,23 @@ impl Spending {
     }
 }
 
-pub fn report_run(context: &Context) -> Result<RunReport> {
+/// With no number, the last run that did more than try some rows again.
+pub fn report_run(context: &Context, number: Option<u32>) -> Result<RunReport> {
     let project = Project::open(context)?;
     let records = Records::of(&project.repo, &project.plan);
     let text = project.read()?;
     let snapshot = Snapshot::new(&project, &text);
-    let mut run = records.last_run()?.ok_or(Error::NoRun)?;
+    let Night { mut run, retries } = match number {
+        None => records.last_night()?.ok_or(Error::NoRun)?,
+        Some(number) => Night {
+            run: records.run_numbered(number)?.ok_or(Error::NoSuchRun { number })?,
+            retries: Vec::new(),
+        },
+    };
     run.add_unrecorded_landings(&snapshot.plan);
+    // The snapshot would only warn of a damaged file, and leave its rows out.
+    records.troubles()?;
+    let needs = snapshot.attention()?.into_iter();
     let mut by_engine = BTreeMap::<_, Spending>::new();
     for step in run.steps() {
         if let Some(engine) = step.action.engine() {
@@ -133,72 +162,62 @@ pub fn report_run(context: &Context) -> Result<RunReport> {
         }
     }
     Ok(RunReport {
-        needs_person: needs(&snapshot, &records.troubles()?, &run)?,
+        needs_person: needs.map(|item| Need::of(item, &snapshot)).collect(),
+        retries,
         total: Spending::of(run.steps()),
         by_engine,
         run,
     })
 }
 
-fn needs(snapshot: &Snapshot<'_>, troubles: &Troubles, run: &RunHistory) -> Result<Vec<Need>> {
-    snapshot.journals()?;
-    let mut needs = Vec::new();
-    for row in snapshot.plan.rows() {
-        if let Some((kind, why, next)) = open_need(snapshot, troubles, row) {
-            let branch = branch_for(&snapshot.project.plan, row.id);
-            needs.push(Need {
-                row: row.id,
-                text: text::bounded(&row.text(), 200),
-                kind,
-                why,
-                branch: snapshot.project.repo.branch_tip(&branch)?.map(|_| branch),
-                next,
-            });
-        }
-    }
-    let broken = run.end.as_ref().map_or(&[][..], |end| &end.broken);
-    for history in &run.rows {
-        let Some(end) = history.end.as_ref().filter(|end| end.outcome.is_success()) else {
-            continue;
-        };
-        let need = |kind, why, next| Need {
-            row: history.row,
-            text: history.text.clone(),
-            kind,
-            why,
-            branch: None,
-            next,
-        };
-        if broken.contains(&history.row) {
-            let blame = Command::new("verify").row(history.row).flag("blame");
-            let why = "its proof failed when the run ended".to_owned();
-            needs.push(need(NeedKind::Broken, why, hint![blame, " finds what broke it"]));
-        } else if !end.doubts.is_empty() {
-            let show = hint![Command::new("show").row(history.row), " has its work and its receipt"];
-            needs.push(need(NeedKind::Marked, text::list(&end.doubts, 7), show));
-        }
-    }
-    needs.sort_by_key(|need| need.kind);
-    Ok(needs)
+/// The runs on record in this clone.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunList {
+    /// The newest first.
+    pub runs: Vec<ListedRun>,
 }
 
-/// Why an open row needs a person, and what to do. A row that someone has since taken up needs nobody.
-fn open_need(snapshot: &Snapshot<'_>, troubles: &Troubles, row: &Row<'_>) -> Option<(NeedKind, String, Hint)> {
-    match snapshot.status(row) {
-        RowStatus::Completed | RowStatus::Held | RowStatus::Blocked => None,
-        RowStatus::NeedsPerson => {
-            let question = text::clean(snapshot.question(row.id)?).into_owned();
-            Some((NeedKind::Question, question, snapshot.next_for_row(row, None)?))
+/// One run, in brief.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ListedRun {
+    /// What `report --run` takes.
+    pub number: u32,
+    /// Its name.
+    pub name: Seat,
+    /// When it began.
+    pub started: Stamp,
+    /// Whether it is still going.
+    pub state: Liveness,
+    /// How many rows it took.
+    pub taken: usize,
+    /// How many of them landed, or are in pull requests.
+    pub finished: usize,
+    /// The sum of the costs that engines reported, if any did.
+    pub cost_usd: Option<f64>,
+    /// Why it stopped, in words.
+    pub stopped: Option<String>,
+}
+
+pub fn list_runs(context: &Context) -> Result<RunList> {
+    let project = Project::open(context)?;
+    let text = project.read()?;
+    let snapshot = Snapshot::new(&project, &text);
+    let listed = |mut run: RunHistory| {
+        run.add_unrecorded_landings(&snapshot.plan);
+        let ends = run.rows.iter().filter_map(|row| row.end.as_ref());
+        ListedRun {
+            number: run.number,
+            started: run.started,
+            state: run.state,
+            taken: run.rows.len(),
+            finished: ends.filter(|end| end.outcome.is_success()).count(),
+            cost_usd: run.cost_usd(),
+            stopped: run.end.map(|end| end.stopped),
+            name: run.setup.name,
         }
-        _ => {
-            let trouble = troubles.of(&snapshot.plan, row)?;
-            let kind = match trouble.cause {
-                Cause::Refused => NeedKind::Refused,
-                Cause::Failed => NeedKind::Failed,
-            };
-            Some((kind, trouble.why.clone(), trouble.next(row.id)))
-        }
-    }
+    };
+    let runs = snapshot.records().runs()?.into_iter().rev().map(listed).collect();
+    Ok(RunList { runs })
 }
 
 #[derive(Clone, Copy, Debug)]

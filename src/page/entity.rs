@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::timeline::Timeline;
 use crate::base::error::Result;
 use crate::base::hint::{self, Argument, Command, Hint};
-use crate::base::id::{EntityId, PlanPath, Priority};
+use crate::base::id::{EntityId, PlanPath, Priority, RowId};
 use crate::base::text;
 use crate::plan;
-use crate::status::{Attention, Depth, Happening, HeldClaim, Location, RowDetail, Snapshot, Tally, shareable};
+use crate::status::{Attention, Concern, Depth, Happening, HeldClaim, Location, RowDetail, Snapshot, Tally, shareable};
 
 const MOST_FINDINGS: usize = 200;
 
@@ -37,8 +37,10 @@ pub struct Entity {
     orphans: Vec<HeldClaim>,
     /// Newest first.
     history: Vec<Happening>,
-    /// The run that began last.
+    /// The run that `report` shows.
     run: Option<Timeline>,
+    /// The runs that have tried some of its rows again.
+    retries: Vec<Timeline>,
 }
 
 #[derive(Debug, Serialize)]
@@ -52,9 +54,21 @@ struct Finding {
 /// Something that needs a person, and what they do about it.
 #[derive(Debug, Serialize)]
 struct Need {
-    #[serde(flatten)]
-    attention: Attention,
+    kind: Concern,
+    row: Option<RowId>,
+    reason: String,
     next: Option<Next>,
+}
+
+impl Need {
+    fn of(item: Attention) -> Self {
+        Self {
+            kind: item.kind,
+            row: item.row,
+            reason: item.reason,
+            next: item.next.map(Next),
+        }
+    }
 }
 
 /// A row as `show --json` gives it, with `next` in pieces and without the fields that are null, false or empty.
@@ -83,14 +97,10 @@ impl Entity {
         let location = Location::of(snapshot);
         let rows: Vec<_> = snapshot.plan.rows().iter().collect();
         let details = snapshot.details(&rows, None, Depth::Past)?;
-        let need = |attention| Need {
-            next: snapshot.next_for_attention(&attention).map(Next),
-            attention,
-        };
         let mut orphans = snapshot.claims()?.to_vec();
         orphans.retain(|claim| claim.orphan);
         let findings = snapshot.health.findings.iter().take(MOST_FINDINGS);
-        let last_run = snapshot.or_warn(snapshot.records().last_run());
+        let night = snapshot.or_warn(snapshot.records().last_night());
         Ok(Self {
             id: location.id,
             project: shareable(&snapshot.project.name(Some(&snapshot.plan))),
@@ -102,11 +112,16 @@ impl Entity {
             health: shareable(&snapshot.health.summary()),
             findings: findings.map(Finding::of).collect(),
             counts: snapshot.tally()?,
-            attention: snapshot.attention()?.into_iter().map(need).collect(),
+            attention: snapshot.attention()?.into_iter().map(Need::of).collect(),
             rows: details.into_iter().map(Row::of).collect(),
             orphans,
             history: snapshot.recent_history()?,
-            run: last_run.as_ref().map(Timeline::of),
+            run: night.as_ref().map(|night| Timeline::of(&night.run)),
+            retries: night
+                .iter()
+                .flat_map(|night| &night.retries)
+                .map(Timeline::of)
+                .collect(),
         })
     }
 

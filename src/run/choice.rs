@@ -275,10 +275,14 @@ impl<'a> Chooser<'a> {
             ),
             Some(Reason::Trouble(trouble)) => {
                 let what = match trouble.cause {
+                    Cause::Held => "its work waits for approval".to_owned(),
                     Cause::Refused => "its work was refused".to_owned(),
                     Cause::Failed => format!("it has failed in {} runs", trouble.failed_runs),
                 };
-                (format!("{what}: {}", trouble.why), Some(trouble.next(row.id)))
+                (
+                    format!("{what}: {}", trouble.why),
+                    self.snapshot.next_for_row(row, None),
+                )
             }
         };
         Ok(PassedOver {

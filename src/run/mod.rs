@@ -8,13 +8,14 @@
 //! | `choice` | Which rows to take, and why not the others |
 //! | `scheduler` | Hands them to jobs, and decides when the run is over |
 //! | `claims`, `shared_push` | Make, keep and give back claims |
-//! | `engines` | Which engine can work now |
+//! | `engines`, `budget` | Which engine can work now, and for how much |
 //! | `job` | One row, from its claim to its end |
 //! | `prompt` | What an engine is told |
 //! | `branch`, `worktrees` | Where a row's work is kept |
 //! | `summary`, `preview`, `notify` | What the user is told |
 
 mod branch;
+mod budget;
 mod choice;
 mod claims;
 mod engines;
@@ -53,6 +54,7 @@ use crate::project::Project;
 use crate::project::computer;
 use crate::run_log::{self, Recorder, Records, Setup, Troubles};
 use crate::status::Snapshot;
+use budget::SpentBefore;
 use choice::Chooser;
 use claims::Identity;
 use engines::Engines;
@@ -84,6 +86,7 @@ struct Run<'a> {
     /// What every call for work asks, but for its prompt and folder.
     work: engine::Request,
     ledger: Ledger,
+    spent: SpentBefore,
     records: Records,
     /// Set when the first row is taken, so that a run which takes nothing does not hide the last one's report.
     recorder: OnceLock<Recorder>,
@@ -107,9 +110,12 @@ pub fn run(context: &Context, request: &Request) -> Result<Ran> {
     run.queue.catch_up(&project)?;
     run.sweep(&project)?;
     // Even with no row left to take, a killed run still owes its closing proofs and the end of its record.
-    if run.records.killed_run(&request.name, context.now()).is_some() {
+    // One whose budget was spent before it was interrupted must record that, or no later run would get a new one.
+    if run.records.killed_run(&request.name, context.now()).is_some() || run.spent.is_any() {
         run.prepare(&project)?;
     }
+
+    run.note_known_needs(&project);
 
     let scheduler = Scheduler::new(&run);
     side_by_side(&seats, seats.len(), |(job, seat)| scheduler.serve(*job, seat));
@@ -162,6 +168,8 @@ impl<'a> Run<'a> {
             Destination::Local | Destination::PullRequest => settings.lease(),
         };
         let clone = Board::of(repo).clone_id();
+        let records = Records::of(repo, &project.plan);
+        let spent = SpentBefore::of(&records, request, context);
         Ok(Self {
             request,
             context,
@@ -174,8 +182,9 @@ impl<'a> Run<'a> {
             queue,
             engines: Engines::find(repo, request, &work)?,
             work,
-            ledger: Ledger::new(request.choices.max_usd, request.jobs),
-            records: Records::of(repo, &project.plan),
+            ledger: spent.ledger(request),
+            spent,
+            records,
             recorder: OnceLock::new(),
             notifier: Notifier::of(project, &request.name)?,
             settings,
@@ -214,6 +223,11 @@ impl<'a> Run<'a> {
             target: self.queue.target().to_owned(),
             engines: self.engines.names(),
             jobs: self.request.jobs,
+            named: self.request.rows.clone(),
+            flags: self.request.flags(),
+            extent: self.request.extent(),
+            max_usd: self.request.choices.max_usd,
+            spent_before: self.spent.in_other_records,
         };
         let recorder = self.records.begin(self.context, setup)?;
         Ok(self.recorder.get_or_init(|| recorder))

@@ -109,6 +109,7 @@ impl<'a> Scheduler<'a> {
                 let work = |assignment| Job::work(self.run, &project, job, &assignment);
                 let ending = claimed.and_then(|assignment| assignment.map(work).transpose());
                 self.change(|state| state.note_end(row, ending));
+                self.run.tell_new_needs(&project);
             }
             Ok(())
         }));

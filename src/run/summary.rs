@@ -181,6 +181,7 @@ impl Run<'_> {
             exit: failure.as_ref().map_or(exit, |failure| failure.code.exit()),
             error: failure.map(ReportedFailure::of),
         };
+        self.tell_new_needs(project);
         self.announce_end(&ran);
         ran
     }
@@ -264,6 +265,7 @@ impl Run<'_> {
                 passed_over: ran.passed_over.clone(),
                 broken: ran.broken.clone(),
                 advice: ran.advice.clone(),
+                interrupted: ran.stopped == Stop::Interrupted,
             }));
         }
         let notice = Notice::Ended {

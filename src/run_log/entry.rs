@@ -3,12 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::hint::Command;
 use crate::base::id::{RowId, Seat};
 use crate::base::time::Stamp;
 use crate::git::Oid;
 use crate::plan::Doubt;
 
 pub(super) const FILE_NAME: &str = "events.jsonl";
+/// Starts the note with which a run gives a row back.
+pub const NOTE_START: &str = "`run` with ";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Line {
@@ -74,6 +77,28 @@ pub struct Setup {
     pub engines: Vec<String>,
     /// How many rows are worked on at once.
     pub jobs: usize,
+    /// The rows that were named on its command line.
+    #[serde(default)]
+    pub named: Vec<RowId>,
+    /// The flags that say how it works on a row, which another try at that row needs too.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// The flags that say how much it takes on.
+    #[serde(default)]
+    pub extent: Vec<String>,
+    /// Its dollar limit.
+    pub max_usd: Option<f64>,
+    /// What interrupted runs before it had spent of that limit.
+    #[serde(default)]
+    pub spent_before: f64,
+}
+
+impl Setup {
+    /// The command that goes on with the run.
+    pub fn command(&self) -> Command {
+        let aimed = self.named.iter().copied().fold(Command::new("run"), Command::row);
+        self.flags.iter().chain(&self.extent).fold(aimed, Command::word)
+    }
 }
 
 /// What a step is.
@@ -132,13 +157,15 @@ pub enum Outcome {
     Landed,
     /// Its work is proven, and waits in a pull request.
     Requested,
+    /// Its work is proven, and waits for a person's approval.
+    Held,
     /// The engine asked a question that a person must answer.
     Asked,
     /// The proof passed, but the work was refused for a doubt.
     Refused,
     /// The work did not pass, or could not be made or landed.
     Failed,
-    /// The run stopped for a reason that is not this row's.
+    /// A person stopped its job, or the run stopped for a reason that is not this row's.
     Stopped,
 }
 
@@ -240,6 +267,8 @@ pub struct RunEnd {
     pub broken: Vec<RowId>,
     /// What would make the next run go better.
     pub advice: Vec<String>,
+    /// Whether a signal or `stop` ended it.
+    pub interrupted: bool,
 }
 
 /// An open row that a run does not take.

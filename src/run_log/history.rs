@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::entry::{FILE_NAME, Line};
-use super::{Action, Entry, Error, Outcome, Records, Result, RowEnd, RunEnd, Setup, StepResult, VERSION};
+use super::{Action, Entry, Error, Outcome, Result, RowEnd, RunEnd, Setup, StepResult, VERSION};
 use crate::base::id::{RowId, Seat};
 use crate::base::time::Stamp;
 use crate::base::{fs, text};
@@ -34,6 +34,8 @@ pub enum Liveness {
 /// One run.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct RunHistory {
+    /// Its number among this clone's runs of the plan, as `report --run` takes it.
+    pub number: u32,
     #[serde(flatten)]
     pub setup: Setup,
     /// Whether it is still going.
@@ -102,35 +104,6 @@ pub struct Pause {
     pub why: String,
 }
 
-impl Records {
-    /// The run that began last.
-    pub fn last_run(&self) -> Result<Option<RunHistory>> {
-        for folder in self.run_folders().iter().rev() {
-            if let Some(run) = RunHistory::read(folder)? {
-                return Ok(Some(run));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Every run that is still on record, the oldest first.
-    pub fn runs(&self) -> Result<Vec<RunHistory>> {
-        let folders = self.run_folders();
-        let runs = folders.iter().filter_map(|folder| RunHistory::read(folder).transpose());
-        runs.collect()
-    }
-
-    /// The runs that took this row, the oldest first. Each has no other row.
-    pub fn runs_of(&self, row: RowId) -> Result<Vec<RunHistory>> {
-        let mut runs = self.runs()?;
-        for run in &mut runs {
-            run.rows.retain(|history| history.row == row);
-        }
-        runs.retain(|run| !run.rows.is_empty());
-        Ok(runs)
-    }
-}
-
 impl RunHistory {
     /// `None` for a run that was killed before its first line.
     pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
@@ -162,6 +135,7 @@ impl RunHistory {
             return Err(Error::Newer { path, version });
         }
         let mut run = Self {
+            number: number_and_start(folder).map_or(0, |(number, _)| number),
             setup,
             state,
             started: at,
@@ -310,6 +284,12 @@ impl Step {
             .filter_map(Self::cost_usd)
             .reduce(|sum, cost| sum + cost)
     }
+}
+
+/// A folder's name is the run's number, which orders runs whatever the clock does, and its start in Unix time.
+pub(super) fn number_and_start(folder: &Path) -> Option<(u32, Stamp)> {
+    let (number, start) = folder.file_name()?.to_str()?.split_once('-')?;
+    Some((number.parse().ok()?, Stamp::from_unix(start.parse().ok()?)))
 }
 
 pub(super) fn text_file(folder: &Path, step: u32) -> PathBuf {

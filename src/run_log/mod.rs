@@ -1,4 +1,4 @@
-//! What runs did, kept under the user's state folder. docs/report.md describes the format.
+//! What runs did, kept under the user's state folder. docs/morning.md describes the format.
 //!
 //! | File | Holds |
 //! |---|---|
@@ -8,6 +8,7 @@
 
 mod entry;
 mod history;
+mod lookup;
 mod troubles;
 mod writer;
 
@@ -21,6 +22,7 @@ use crate::base::id::{EntityId, PlanPath};
 use crate::git::Repo;
 pub use entry::*;
 pub use history::{Liveness, Pause, RowHistory, RunHistory, Step};
+pub use lookup::Night;
 pub use troubles::{Cause, Trouble, Troubles};
 pub use writer::Recorder;
 

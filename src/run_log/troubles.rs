@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::{Error, Records, Result, VERSION, writer};
 use crate::base::context::Context;
 use crate::base::fs;
-use crate::base::hint::{Command, Hint, hint};
 use crate::base::id::{ProofHash, RowId};
 use crate::base::time::Stamp;
 use crate::git::Oid;
@@ -48,12 +47,17 @@ pub struct Trouble {
     pub kept: Option<Oid>,
     /// A hash of the row and its notes at that time.
     pub row_hash: ProofHash,
+    /// The flags of that run which another try needs too.
+    #[serde(default)]
+    pub flags: Vec<String>,
 }
 
 /// A kind of trouble.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
+    /// The work is proven, and waits for a person's approval.
+    Held,
     /// The proof passed, but the work was refused for a doubt.
     Refused,
     /// The work did not pass, or could not be made or landed.
@@ -74,17 +78,7 @@ impl Trouble {
 
     /// Whether runs leave the row alone until it changes or is named.
     pub fn is_passed_over(&self) -> bool {
-        self.cause == Cause::Refused || self.failed_runs >= MOST_FAILED_RUNS
-    }
-
-    /// What a person does about it.
-    pub fn next(&self, row: RowId) -> Hint {
-        let see = hint![Command::new("report").row(row), " shows each try"];
-        let again = Command::new("run").row(row);
-        if !self.is_passed_over() {
-            return hint![see, "; the next run tries again, or try now with ", again];
-        }
-        hint!["mend the row or its kept branch, or try again with ", again, "; ", see]
+        self.cause != Cause::Failed || self.failed_runs >= MOST_FAILED_RUNS
     }
 }
 

@@ -11,19 +11,16 @@ use std::sync::{Mutex, PoisonError};
 use snafu::ResultExt;
 
 use super::entry::{FILE_NAME, Line};
-use super::history::{is_running, text_file};
-use super::{Entry, Liveness, Records, Result, RunHistory, Setup, VERSION};
+use super::history::{is_running, number_and_start, text_file};
+use super::{Entry, Records, Result, RunHistory, Setup, VERSION};
 use crate::base::context::Context;
 use crate::base::fs::{self, WriteSnafu};
-use crate::base::id::Seat;
 use crate::base::text;
 use crate::base::time::{Span, Stamp};
 use crate::engine::redact;
 
 /// A run's record is deleted this long after the run began.
 const KEPT_FOR: Span = Span::seconds(30 * 86_400);
-/// A run goes on in the record of one that was killed at most this long ago.
-const CONTINUED_WITHIN: Span = Span::seconds(86_400);
 /// How much of a text's start is kept.
 const START_BYTES: usize = 512 << 10;
 /// How much of a text's end is kept, after its start.
@@ -43,7 +40,7 @@ pub struct Recorder {
 }
 
 impl Records {
-    /// Starts a record, or goes on with that of the last run if it had this name and was killed.
+    /// Starts a record, or goes on with that of the last run of this name if it was killed.
     pub fn begin(&self, context: &Context, setup: Setup) -> Result<Recorder> {
         make_private_folder(&self.folder)?;
         let _lock = fs::Lock::wait(context, &self.folder.join("begin.lock"))?;
@@ -77,14 +74,6 @@ impl Records {
         Ok(recorder)
     }
 
-    /// The last run, if a run of this name would go on in its record.
-    pub fn killed_run(&self, name: &Seat, now: Stamp) -> Option<RunHistory> {
-        let last = self.last_run().ok()??;
-        let is_recent = now.since(last.last_event) <= CONTINUED_WITHIN;
-        (last.state == Liveness::Killed && last.setup.name == *name && is_recent).then_some(last)
-    }
-
-    /// A folder's name is the run's number, which orders runs whatever the clock does, and its start in Unix time.
     fn new_folder(&self, now: Stamp) -> Result<PathBuf> {
         let last = self
             .run_folders()
@@ -106,11 +95,6 @@ impl Records {
         }
         Ok(())
     }
-}
-
-fn number_and_start(folder: &Path) -> Option<(u32, Stamp)> {
-    let (number, start) = folder.file_name()?.to_str()?.split_once('-')?;
-    Some((number.parse().ok()?, Stamp::from_unix(start.parse().ok()?)))
 }
 
 pub(super) fn make_private_folder(path: &Path) -> Result<(), fs::Error> {

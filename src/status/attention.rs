@@ -1,14 +1,18 @@
-//! What needs a person.
+//! The one list of what needs a person. `status`, `list`, `report`, the page and `shadow.notify` all show it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{ClaimKind, RowStatus, Snapshot, shareable};
+use super::{ClaimKind, HeldClaim, RowStatus, Snapshot, shareable};
 use crate::base::error::Result;
+use crate::base::hint::{Command, Hint, Piece};
 use crate::base::id::RowId;
+use crate::base::text;
+use crate::board::claim::Phase;
 use crate::evidence::Receipt;
 use crate::plan::{self, Doubt, Row};
-use crate::run_log::Cause;
+use crate::project::branch_for;
+use crate::run_log::{self, Cause, Liveness, RunHistory};
 
 /// One thing that will not move until a person acts.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -21,20 +25,30 @@ pub struct Attention {
     pub line: Option<usize>,
     /// The reason, in full.
     pub reason: String,
+    /// The branch on which a run has kept the row's work.
+    pub branch: Option<String>,
+    /// What a person does about it. A seat is not told.
+    pub next: Option<Hint>,
+    /// The commands that `next` names.
+    pub commands: Vec<Command>,
 }
 
 /// The kinds of thing that need a person, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     /// A completed row's proof failed when the run that landed it ended.
     Regressed,
     /// A row was handed back with a question.
     Question,
+    /// Proven work is held until a person approves it.
+    Approval,
     /// A run refused the work for a doubt.
     Refused,
     /// A run could not finish the row.
     Failed,
+    /// The run that holds the row is no longer alive.
+    Killed,
     /// A gate's needs are met.
     Gate,
     /// A lease has run out.
@@ -49,55 +63,122 @@ pub enum Concern {
     Unknown,
     /// The plan has blocking findings.
     Lint,
-    /// A completed row has a doubt that it does not allow.
+    /// A completed row has a doubt that nobody has allowed.
     Doubted,
+    /// A seat gave the row back with a note, and nobody has taken it since.
+    HandedBack,
+    /// The row is parked in the plan.
+    Blocked,
+}
+
+impl Concern {
+    /// What heads an item of this kind.
+    pub fn label(self) -> &'static str {
+        self.words().0
+    }
+
+    /// What follows a count of such items, as in `2 failed rows`.
+    pub fn noun(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Regressed => ("Broken", "broken row"),
+            Self::Question => ("Question", "question"),
+            Self::Approval => ("To approve", "approval"),
+            Self::Refused => ("Refused", "refused row"),
+            Self::Failed => ("Failed", "failed row"),
+            Self::Killed => ("Its run died", "stranded row"),
+            Self::Gate => ("Gate is due", "gate"),
+            Self::Expired => ("Lease expired", "expired lease"),
+            Self::Leftover => ("Leftover claim", "leftover claim"),
+            Self::Contradiction => ("Contradiction", "contradiction"),
+            Self::NotLanded => ("Waits to be merged", "unmerged row"),
+            Self::Unknown => ("Unreadable record", "unreadable record"),
+            Self::Lint => ("Plan needs mending", "unclean plan"),
+            Self::Doubted => ("Landed with a doubt", "doubted row"),
+            Self::HandedBack => ("Handed back", "returned row"),
+            Self::Blocked => ("Blocked", "blocked row"),
+        }
+    }
+
+    /// Whether it comes from a run's try at the row, so that there may be work to look at.
+    fn is_about_a_try(self) -> bool {
+        matches!(
+            self,
+            Self::Question | Self::Approval | Self::Refused | Self::Failed | Self::Killed
+        )
+    }
+}
+
+impl Attention {
+    fn new(kind: Concern, row: Option<RowId>, reason: &str) -> Self {
+        Self {
+            kind,
+            row,
+            line: None,
+            reason: shareable(reason),
+            branch: None,
+            next: None,
+            commands: Vec::new(),
+        }
+    }
+
+    /// Sets `next`, and the commands with it.
+    pub fn advise(&mut self, next: Option<Hint>) {
+        let command = |piece: &Piece| match piece {
+            Piece::Command(command) => Some(command.clone()),
+            Piece::Words(_) => None,
+        };
+        self.commands = next.iter().flat_map(Hint::pieces).filter_map(command).collect();
+        self.next = next;
+    }
 }
 
 impl Snapshot<'_> {
-    /// Most pressing first. [`Snapshot::next_for_attention`] says what to do about each.
+    /// Most pressing first, each with what a person does about it.
     pub fn attention(&self) -> Result<Vec<Attention>> {
+        let mut list = self.concerns(self.rows()?)?;
+        for item in &mut list {
+            item.advise(self.next_for_attention(item));
+            if let Some(row) = item.row.filter(|_| item.kind.is_about_a_try()) {
+                let branch = branch_for(&self.project.plan, row);
+                item.branch = self.project.repo.branch_tip(&branch)?.map(|_| branch);
+            }
+        }
+        Ok(list)
+    }
+
+    /// The list without its advice: the items of these rows, and those of the claims and of the plan as a whole.
+    pub(super) fn concerns<'r>(&self, rows: impl Iterator<Item = (&'r Row<'r>, RowStatus)>) -> Result<Vec<Attention>> {
         let mut found = Vec::new();
-        let mut add = |kind, row, line, reason: &str| {
-            let reason = shareable(reason);
-            found.push(Attention {
-                kind,
-                row,
-                line,
-                reason,
-            });
-        };
-        for (row, status) in self.rows()? {
-            if let Some((kind, reason)) = self.concern_of(row, status) {
-                add(kind, Some(row.id), None, &reason);
+        for (row, status) in rows {
+            if let Some((kind, reason)) = self.concern_of_row(row, status) {
+                found.push(Attention::new(kind, Some(row.id), &reason));
             }
         }
         for claim in self.claims()? {
-            if claim.kind == ClaimKind::Leftover {
-                let reason = format!("{} still holds it: {}", claim.seat, claim.why_idle());
-                add(Concern::Leftover, Some(claim.row), None, &reason);
-            } else if claim.expired {
-                let reason = format!("the lease of {} expired at {}", claim.seat, claim.expires);
-                add(Concern::Expired, Some(claim.row), None, &reason);
+            if let Some((kind, reason)) = self.concern_of_claim(claim) {
+                found.push(Attention::new(kind, Some(claim.row), &reason));
             }
         }
         for item in self.plan.contradictions() {
             let words = item.text();
-            let named = plan::mentions(&words).next();
-            add(Concern::Contradiction, named, Some(item.line), &words);
+            found.push(Attention {
+                line: Some(item.line),
+                ..Attention::new(Concern::Contradiction, plan::mentions(&words).next(), &words)
+            });
         }
         if !self.health.is_clean() && !self.plan.is_foreign() {
-            add(
-                Concern::Lint,
-                None,
-                None,
-                &format!("the plan {}", self.health.summary()),
-            );
+            let reason = format!("the plan {}", self.health.summary());
+            found.push(Attention::new(Concern::Lint, None, &reason));
         }
         found.sort_by_key(|attention| attention.kind);
         Ok(found)
     }
 
-    fn concern_of(&self, row: &Row<'_>, status: RowStatus) -> Option<(Concern, String)> {
+    fn concern_of_row(&self, row: &Row<'_>, status: RowStatus) -> Option<(Concern, String)> {
         match status {
             RowStatus::NeedsPerson => Some((Concern::Question, self.question(row.id)?.to_owned())),
             RowStatus::Gated => Some((
@@ -106,9 +187,13 @@ impl Snapshot<'_> {
             )),
             RowStatus::NotLanded => Some((Concern::NotLanded, self.why(row))),
             RowStatus::Unknown => Some((Concern::Unknown, self.why(row))),
+            RowStatus::Blocked => Some((Concern::Blocked, self.why(row))),
             RowStatus::Ready | RowStatus::Waiting | RowStatus::Crowded => {
-                let trouble = self.troubles().of(&self.plan, row)?;
+                let Some(trouble) = self.troubles().of(&self.plan, row) else {
+                    return Some((Concern::HandedBack, self.hand_back(row.id)?));
+                };
                 let kind = match trouble.cause {
+                    Cause::Held => Concern::Approval,
                     Cause::Refused => Concern::Refused,
                     Cause::Failed => Concern::Failed,
                 };
@@ -122,8 +207,51 @@ impl Snapshot<'_> {
                 let lines: Vec<_> = doubts.map(|doubt| format!("{doubt}: {}", meaning_of(doubt))).collect();
                 (!lines.is_empty()).then(|| (Concern::Doubted, lines.join("\n")))
             }
-            RowStatus::Held | RowStatus::Blocked | RowStatus::Broken => None,
+            RowStatus::Held | RowStatus::Broken => None,
         }
+    }
+
+    fn concern_of_claim(&self, claim: &HeldClaim) -> Option<(Concern, String)> {
+        let seat = &claim.seat;
+        if claim.kind == ClaimKind::Leftover {
+            Some((
+                Concern::Leftover,
+                format!("{seat} still holds it: {}", claim.why_idle()),
+            ))
+        } else if self.killed_holder(claim).is_some() {
+            let reason = format!("{seat} still holds it, but nothing is working on it");
+            Some((Concern::Killed, reason))
+        } else if claim.expired {
+            let reason = format!("the lease of {seat} expired at {}", claim.expires);
+            Some((Concern::Expired, reason))
+        } else {
+            None
+        }
+    }
+
+    /// The note of a seat that has returned the row. A run's own note, an answer and a forced return ask for nobody.
+    fn hand_back(&self, row: RowId) -> Option<String> {
+        let record = self.journal(row)?.state.record()?;
+        let claim = record.claim()?;
+        let is_returned = claim.phase == Phase::Released { forced_by: None } && record.answer().is_none();
+        let note = claim.note.as_deref()?;
+        if !is_returned || note.starts_with(run_log::NOTE_START) {
+            return None;
+        }
+        Some(format!("{} says: {}", claim.seat, text::clean(note)))
+    }
+
+    /// The run of this clone whose job made the claim, if that run is no longer alive.
+    pub(super) fn killed_holder(&self, claim: &HeldClaim) -> Option<&RunHistory> {
+        let (name, job) = claim.seat.as_str().rsplit_once('-')?;
+        job.parse::<u8>().ok()?;
+        if self.journal(claim.row)?.state.record()?.mark.clone != self.board.clone_id() {
+            return None;
+        }
+        let dead = self.dead_runs.get_or_init(|| self.or_warn(self.records().dead_runs()));
+        let run = dead.iter().find(|run| run.setup.name.as_str() == name)?;
+        // A kill can come between a claim and its line in the record.
+        (run.state == Liveness::Killed || claim.renewed <= run.last_event).then_some(run)
     }
 
     /// The newest receipt of a completed row.
@@ -131,11 +259,14 @@ impl Snapshot<'_> {
         row.is_completed().then(|| Receipt::newest(&self.plan, row.id))?
     }
 
-    /// The doubts of a completed row that its `allow` field does not name.
+    /// The doubts of a completed row that neither its receipt nor its `allow` field allows.
     pub(super) fn unexpected_doubts(&self, row: &Row<'_>) -> Vec<Doubt> {
-        let mut doubts = self.receipt(row).map(|receipt| receipt.doubts).unwrap_or_default();
-        doubts.retain(|doubt| !row.allow().contains(doubt));
-        doubts
+        let Some(receipt) = self.receipt(row).filter(|receipt| !receipt.doubts.is_empty()) else {
+            return Vec::new();
+        };
+        let doubts = Receipt::evidence_in(receipt.result).doubts.into_iter();
+        let unexpected = doubts.filter(|doubted| !doubted.allowed && !row.allow().contains(&doubted.doubt));
+        unexpected.map(|doubted| doubted.doubt).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::past::Past;
-use super::{HeldClaim, RowStatus, Snapshot, shareable};
+use super::{Concern, HeldClaim, RowStatus, Snapshot, shareable};
 use crate::base::error::Result;
 use crate::base::hint::Hint;
 use crate::base::id::{RowId, Seat};
@@ -28,6 +28,8 @@ pub struct RowDetail {
     pub status: RowStatus,
     /// The status with its reason, in words.
     pub why: String,
+    /// The kinds of thing for which it needs a person, most pressing first.
+    pub concerns: Vec<Concern>,
     /// Its state in the plan alone.
     pub state: State,
     /// Its line in the plan.
@@ -132,11 +134,16 @@ impl Snapshot<'_> {
         };
         let dependents = self.plan.dependents();
         let contradictions = self.contradictions_by_row();
+        let mut concerns = HashMap::<_, Vec<_>>::new();
+        for item in self.concerns(rows.iter().map(|&row| (row, self.status(row))))? {
+            concerns.entry(item.row).or_default().push(item.kind);
+        }
         let detail = |row: &&Row<'_>| {
             let (journal, past) = pasts.remove(&row.id).unwrap_or_default();
             let mut detail = RowDetail {
                 dependents: dependents.get(&row.id).cloned().unwrap_or_default(),
                 contradictions: contradictions.get(&row.id).cloned().unwrap_or_default(),
+                concerns: concerns.remove(&Some(row.id)).unwrap_or_default(),
                 next: self.next_for_row(row, seat),
                 past,
                 ..self.detail_from_plan(row)
@@ -160,6 +167,7 @@ impl Snapshot<'_> {
             text: shareable(&row.text()),
             status: self.status(row),
             why: shareable(&self.why(row)),
+            concerns: Vec::new(),
             state: row.state,
             line: row.line,
             milestone: milestone.map(|milestone| shareable(&milestone.heading())),

@@ -7,12 +7,14 @@
 //! | `next` | What moves a row on, and what should a seat do? |
 //! | `tally` | How many rows have each status? |
 //! | `attention` | What needs a person? |
+//! | `decisions` | What can a person do about each such thing? |
 //! | `detail`, `past` | What is there to say about one row, and what happened to it? |
 //! | `reopened` | Has this plan undone a completion that the board still has? |
 //! | `entities` | Which plans does a view cover? |
 
 mod attention;
 mod claims;
+mod decisions;
 mod detail;
 mod entities;
 mod error;
@@ -45,7 +47,7 @@ use crate::board::claim::{Lane, Record};
 use crate::board::{Board, Clones, Journal, JournalId, Writer};
 use crate::plan::{self, GlobIndex, Health, Plan, Row, State};
 use crate::project::Project;
-use crate::run_log::{Records, Troubles};
+use crate::run_log::{Records, RunHistory, Troubles};
 
 pub type Journals = BTreeMap<RowId, Journal>;
 
@@ -64,6 +66,7 @@ pub struct Snapshot<'a> {
     branch: OnceLock<Option<String>>,
     wakes: OnceLock<HashMap<RowId, String>>,
     troubles: OnceLock<Troubles>,
+    dead_runs: OnceLock<Vec<RunHistory>>,
     /// The ids of the claims that were made from this worktree.
     made_here: OnceLock<Vec<Nonce>>,
     reverted: reopened::Reverted,
@@ -115,6 +118,7 @@ impl<'a> Snapshot<'a> {
             branch: OnceLock::new(),
             wakes: OnceLock::new(),
             troubles: OnceLock::new(),
+            dead_runs: OnceLock::new(),
             made_here: OnceLock::new(),
             reverted: Default::default(),
         }

@@ -4,7 +4,8 @@
 //! `land ID` or the end of a live claim. A command that edits the plan has `--commit`, since `accept` refuses a plan
 //! with changes, and a run does not see them.
 
-use super::{Attention, ClaimKind, Concern, Expired, HeldClaim, RowStatus, Snapshot, shareable};
+use super::decisions::next_for_trouble;
+use super::{ClaimKind, Expired, HeldClaim, RowStatus, Snapshot, shareable};
 use crate::base::error::Result;
 use crate::base::hint::{Command, Hint, hint};
 use crate::base::id::{RowId, Seat};
@@ -130,6 +131,7 @@ impl Snapshot<'_> {
                 " opens it again if it still fails"
             ],
             RowStatus::Completed if self.unexpected_doubts(row).is_empty() => return None,
+            RowStatus::Completed if seat.is_none() => self.next_for_doubted(row),
             RowStatus::Completed => hint![
                 "if the work is not done, ",
                 on_row("reopen").flag("commit"),
@@ -138,7 +140,7 @@ impl Snapshot<'_> {
                 " has an engine read it"
             ],
             RowStatus::Ready => match self.troubles().of(&self.plan, row).filter(|_| seat.is_none()) {
-                Some(trouble) => trouble.next(row.id),
+                Some(trouble) => next_for_trouble(row.id, trouble),
                 None => hint![on_row("throw").by_or_blank(seat)],
             },
             RowStatus::Held => self.next_for_claim(&self.claim_on(row.id)?, seat)?,
@@ -169,6 +171,13 @@ impl Snapshot<'_> {
             ClaimKind::Leftover => return Some(hint![return_command(claim)]),
         };
         let on_row = |verb| Command::new(verb).row(row.id);
+        if let Some(run) = self.killed_holder(claim).filter(|_| seat.is_none()) {
+            let again = match run.end {
+                None => run.setup.command(),
+                Some(_) => run.setup.flags.iter().fold(on_row("run"), Command::word),
+            };
+            return Some(hint![again, " goes on from where it was"]);
+        }
         let is_holder = seat == Some(&claim.seat);
         if !is_holder && self.is_adoptable(row) {
             return Some(hint![on_row("throw").flag("adopt-expired").by_or_blank(seat)]);
@@ -199,17 +208,7 @@ impl Snapshot<'_> {
         Some(hint![when, accept])
     }
 
-    /// What a person does about something that needs one.
-    pub fn next_for_attention(&self, attention: &Attention) -> Option<Hint> {
-        match attention.kind {
-            Concern::Lint => Some(hint![Command::new("lint"), " says how to mend each line"]),
-            Concern::Contradiction => Some(self.next_for_contradiction(attention.line?)),
-            Concern::Expired | Concern::Leftover => self.next_for_claim(&self.claim_on(attention.row?)?, None),
-            _ => self.next_for_row(self.plan.row(attention.row?)?, None),
-        }
-    }
-
-    fn next_for_contradiction(&self, line: usize) -> Hint {
+    pub(super) fn next_for_contradiction(&self, line: usize) -> Hint {
         let place = self.place_of(line);
         hint![format!(
             "settle the contradiction at {place}, start its line with RESOLVED, and commit"

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::cli::rows::padded;
 use crate::cli::ui::{DIM, ID, Report, Ui};
 use crate::ops::list::{self as ops, Listed};
-use crate::status::{Depth, RowDetail, RowStatus};
+use crate::status::{Concern, Depth, RowDetail, RowStatus};
 
 /// A longer status is cut, so that the rows' texts stay in view.
 const MOST_STATUS_CHARS: usize = 44;
@@ -57,7 +57,7 @@ impl Report for Listed {
         let width = statuses.iter().map(|status| status.width()).max().unwrap_or_default();
         for (row, status) in self.rows.iter().zip(statuses) {
             let line = format!("{}  {}", padded(&status, width), text::bounded(&row.text, 200));
-            let line = if row.status == RowStatus::Completed {
+            let line = if row.status == RowStatus::Completed && row.concerns.is_empty() {
                 ui.paint(DIM, line)
             } else {
                 line
@@ -67,9 +67,14 @@ impl Report for Listed {
     }
 }
 
+/// Where the row stands, or why it needs a person if its status would not tell that.
 fn status(row: &RowDetail) -> String {
-    if row.status == RowStatus::Completed && !row.doubts.is_empty() {
-        return "completed, with doubts".to_owned();
-    }
-    text::bounded(&row.why, MOST_STATUS_CHARS)
+    use Concern::{Blocked, Expired, Gate, NotLanded, Question, Unknown};
+    let is_told = |kind: &&Concern| matches!(kind, Question | Gate | Expired | NotLanded | Unknown | Blocked);
+    let words = match row.concerns.iter().find(|kind| !is_told(kind)) {
+        Some(Concern::Doubted) => "completed, with doubts".to_owned(),
+        Some(kind) => format!("needs you: {}", kind.label().to_lowercase()),
+        None => row.why.clone(),
+    };
+    text::bounded(&words, MOST_STATUS_CHARS)
 }

@@ -9,7 +9,9 @@ use crate::base::id::RowId;
 use crate::base::text;
 use crate::base::time::Span;
 use crate::cli::ui::{self, BOLD, Ui};
-use crate::ops::report::{Need, NeedKind, RowReport, RowRequest, RunReport, Spending, report_row, report_run};
+use crate::ops::report::{
+    Need, RowReport, RowRequest, RunList, RunReport, Spending, list_runs, report_row, report_run,
+};
 use crate::run_log::{Action, Liveness, Outcome, RowEnd, RowHistory, RunHistory, Step};
 
 #[derive(Debug, Args)]
@@ -20,14 +22,46 @@ pub struct Report {
     /// Also show what the engine said and did
     #[arg(long, requires = "row")]
     transcript: bool,
+    /// List the runs on record, with their numbers
+    #[arg(long, conflicts_with_all = ["row", "number"])]
+    list: bool,
+    /// Show the run with this number
+    #[arg(long = "run", value_name = "N", conflicts_with = "row")]
+    number: Option<u32>,
 }
 
 impl Report {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
-        let Self { row, transcript } = self;
-        match row {
+        let transcript = self.transcript;
+        match self.row {
             Some(row) => ui.show(&report_row(context, RowRequest { row, transcript })?),
-            None => ui.show(&report_run(context)?),
+            None if self.list => ui.show(&list_runs(context)?),
+            None => ui.show(&report_run(context, self.number)?),
+        }
+    }
+}
+
+impl ui::Report for RunList {
+    fn render(&self, out: &mut Vec<String>, _: &Ui) {
+        for run in &self.runs {
+            let cost = run.cost_usd.map(|cost| format!(" for {}", dollars(cost)));
+            let end = match (&run.stopped, run.state) {
+                (Some(stopped), _) => format!("stopped because {}", text::clean(stopped)),
+                (None, Liveness::Running) => "still going".to_owned(),
+                (None, _) => "killed".to_owned(),
+            };
+            out.push(format!(
+                "{:>3}  {}  {}: finished {} of {}{}; {end}",
+                run.number,
+                run.started,
+                run.name,
+                run.finished,
+                text::count(run.taken, "row"),
+                cost.unwrap_or_default()
+            ));
+        }
+        if self.runs.is_empty() {
+            out.push("No run of this plan is on record in this clone.".to_owned());
         }
     }
 }
@@ -39,11 +73,16 @@ impl ui::Report for RunReport {
         page.heading(1, &format!("{} on {}", name_of(run), run.setup.target));
         page.overview(self);
         page.list("Needs you", self.needs_person.iter().map(|need| need_item(need, ui)));
+        let retried = self.retries.iter().flat_map(|retry| {
+            let outcome = |row| literal(&format!("Run {}: {}", retry.number, outcome_of(retry, row)));
+            retry.rows.iter().map(move |row| vec![title_of(row), outcome(row)])
+        });
+        page.list("Tried again since", retried);
         page.list("Landed", run.rows_with(Outcome::Landed).map(landed_item));
         page.list("In pull requests", run.rows_with(Outcome::Requested).map(landed_item));
         let is_told = |row: &&RowHistory| {
             row.end.as_ref().is_some_and(|end| end.outcome.is_success())
-                || self.needs_person.iter().any(|need| need.row == row.row)
+                || self.needs_person.iter().any(|need| need.row == Some(row.row))
         };
         let others = run.rows.iter().filter(|row| !is_told(row));
         let title = if run.state == Liveness::Running {
@@ -56,7 +95,7 @@ impl ui::Report for RunReport {
             others.map(|row| vec![title_of(row), literal(&outcome_of(run, row))]),
         );
         let passed = run.end.iter().flat_map(|end| &end.passed_over);
-        let passed = passed.filter(|passed| self.needs_person.iter().all(|need| need.row != passed.row));
+        let passed = passed.filter(|passed| self.needs_person.iter().all(|need| need.row != Some(passed.row)));
         page.list(
             "Not taken",
             passed.map(|passed| vec![literal(&format!("{} {}: {}", passed.row, passed.text, passed.why))]),
@@ -149,7 +188,10 @@ impl Page<'_> {
         let state = match (&run.end, run.state) {
             (Some(end), _) => format!("It took {length}, and stopped because {}: {}.", end.stopped, end.left),
             (None, Liveness::Running) => format!("It is still going; its last event was at {}.", run.last_event),
-            (None, _) => format!("It was killed after {length}; the same command goes on with it."),
+            (None, _) => {
+                let command = self.ui.command(&run.setup.command());
+                format!("It was killed after {length}; `{command}` goes on with it.")
+            }
         };
         let landed = run.rows_with(Outcome::Landed).count() + run.rows_with(Outcome::Requested).count();
         let taken = text::count(run.rows.len(), "row");
@@ -217,16 +259,10 @@ fn title_of(row: &RowHistory) -> String {
 }
 
 fn need_item(need: &Need, ui: &Ui) -> Vec<String> {
-    let label = match need.kind {
-        NeedKind::Broken => "Broken",
-        NeedKind::Question => "Question",
-        NeedKind::Refused => "Refused",
-        NeedKind::Failed => "Failed",
-        NeedKind::Marked => "Landed with a doubt",
-    };
+    let row = need.row.map(|row| format!("{row} ")).unwrap_or_default();
     let mut item = vec![
-        literal(&format!("{} {}", need.row, need.text)),
-        format!("{label}: {}", literal(&need.why)),
+        literal(&format!("{row}{}", need.text)),
+        format!("{}: {}", need.kind.label(), literal(&need.why)),
     ];
     item.extend(need.branch.iter().map(|branch| format!("Kept: `{branch}`")));
     item.push(format!("Next: {}", literal(&ui.word(&need.next))));
@@ -265,6 +301,7 @@ fn outcome_of(run: &RunHistory, row: &RowHistory) -> String {
     let verb = match end.outcome {
         Outcome::Landed => "Landed",
         Outcome::Requested => "In a pull request",
+        Outcome::Held => "Held for approval",
         Outcome::Asked => "Asked",
         Outcome::Refused => "Refused",
         Outcome::Failed => "Failed",

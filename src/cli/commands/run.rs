@@ -202,6 +202,7 @@ fn render_row(row: &Worked, ran: &Ran, out: &mut Vec<String>, ui: &Ui) {
     let label = match end.outcome {
         Outcome::Landed => ui.paint(GOOD, "landed    "),
         Outcome::Requested => ui.paint(GOOD, "requested "),
+        Outcome::Held => ui.paint(WARN, "to approve"),
         Outcome::Asked => ui.paint(WARN, "asks      "),
         Outcome::Refused | Outcome::Failed | Outcome::Stopped => ui.paint(BAD, "not landed"),
     };

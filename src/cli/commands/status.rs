@@ -16,7 +16,7 @@ use crate::cli::rows::{self, line};
 use crate::cli::ui::{BAD, BOLD, DIM, Report, Ui, WARN};
 use crate::ops::status::{self as ops, EntityStatus, StatusReport};
 use crate::project::Lost;
-use crate::status::{Attention, Concern, HeldClaim, Reach, RowStatus};
+use crate::status::{Concern, HeldClaim, Reach, RowStatus};
 
 /// The rows that one plan may list, so that with its headings it fits 24 lines.
 const ROWS: usize = 12;
@@ -56,6 +56,7 @@ impl Status {
             seat: self.by,
             fetch: self.fetch,
             in_flight: self.in_flight,
+            is_for_person: true,
         };
         ui.show(&Screen {
             status: ops::status(context, request)?,
@@ -198,34 +199,25 @@ impl Screen {
         out.push(format!("Plan health: {}", health(entity, ui)));
     }
 
-    /// One line for what only a person can move on. The other kinds of attention have sections or lines of their own.
+    /// One line for all that needs a person.
     fn needs_person(&self, entity: &EntityStatus, ui: &Ui) -> Option<String> {
-        let noun = |attention: &Attention| match attention.kind {
-            Concern::Regressed => Some("broken row"),
-            Concern::Question => Some("question"),
-            Concern::Refused => Some("refused row"),
-            Concern::Failed => Some("failed row"),
-            Concern::Gate => Some("gate"),
-            Concern::Contradiction => Some("contradiction"),
-            _ => None,
-        };
-        let kinds = entity.attention.chunk_by(|a, b| a.kind == b.kind);
-        let counted = kinds.filter_map(|same| {
-            let count = text::count(same.len(), noun(&same[0])?);
+        let first = entity.attention.first()?;
+        let counted = entity.attention.chunk_by(|a, b| a.kind == b.kind).map(|same| {
+            let count = text::count(same.len(), same[0].kind.noun());
             let rows: Vec<_> = same.iter().filter_map(|attention| attention.row).collect();
-            Some(if rows.is_empty() {
+            if rows.is_empty() {
                 count
             } else {
                 format!("{count} ({})", text::list(&rows, 2))
-            })
+            }
         });
-        let mut words = hint![counted.collect::<Vec<_>>().join(", ")];
-        let first = entity.attention.iter().find(|attention| noun(attention).is_some())?;
-        if matches!(first.kind, Concern::Regressed | Concern::Refused | Concern::Failed) {
-            words = hint![words, "; see ", Command::new("report")];
-        } else if let Some(row) = first.row {
-            words = hint![words, "; see ", Command::new("show").row(row)];
-        }
+        let see = match (first.kind, first.row) {
+            (Concern::Regressed | Concern::Approval | Concern::Refused | Concern::Failed, _) => Command::new("report"),
+            (Concern::Leftover, Some(row)) => Command::new("log").row(row),
+            (_, Some(row)) => Command::new("show").row(row),
+            (_, None) => Command::new("lint"),
+        };
+        let words = hint![counted.collect::<Vec<_>>().join(", "), "; see ", see];
         Some(format!(
             "{} {}",
             ui.paint(WARN, "Needs a person:"),

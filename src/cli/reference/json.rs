@@ -38,6 +38,7 @@ fn reports() -> Vec<(&'static str, SchemaOf)> {
         report::<run::Ran>("run"),
         report::<run::Preview>("run --dry-run"),
         report::<ops::report::RunReport>("report"),
+        report::<ops::report::RunList>("report --list"),
         report::<ops::report::RowReport>("report ID"),
         report::<ops::verify::Verified>("verify"),
         report::<ops::note::Noted>("note"),

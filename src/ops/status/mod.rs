@@ -27,6 +27,8 @@ pub struct Status {
     pub fetch: bool,
     /// Whether to leave out the other entities that have no claim.
     pub in_flight: bool,
+    /// Whether a person may be reading. Only then, and with no seat, are they told what to do about `attention`.
+    pub is_for_person: bool,
 }
 
 /// Where the work stands.
@@ -56,11 +58,22 @@ pub fn status(context: &Context, request: Status) -> Result<StatusReport> {
             Reach::Here | Reach::Repository => Some(snapshot.or_warn(Binding::of(&snapshot.project.repo))?.seat),
             Reach::Computer | Reach::Below(_) => None,
         });
-        EntityStatus::of(snapshot, seat.as_ref())
+        let mut entity = EntityStatus::of(snapshot, seat.as_ref())?;
+        if seat.is_some() || !request.is_for_person {
+            entity.attention.iter_mut().for_each(|item| item.advise(None));
+        }
+        Ok(entity)
     };
     let found = each_entity(context, &request.reach, &prepare, &view)?;
     let mut entities = found.entities;
     entities.sort_by_key(|entity| (!entity.location.present, entity.priority));
+    for entity in &mut entities {
+        for at in 0..entity.attention.len() {
+            let next = entity.attention[at].next.take();
+            let aimed = next.map(|next| entity.aimed(next, found.is_wide));
+            entity.attention[at].advise(aimed);
+        }
+    }
     let next = match entities.iter().min_by_key(|entity| entity.next.step) {
         Some(best) => best.aimed(best.next.hint.clone(), found.is_wide),
         None => hint![

@@ -7,6 +7,7 @@ const ACTIVITIES = { working: "working", reviewing: "reviewing", queued: "queued
 const OUTCOMES = {
   landed: { label: "landed", tone: "green" },
   requested: { label: "in a pull request", tone: "teal" },
+  held: { label: "held for approval", tone: "teal" },
   asked: { label: "asked a question", tone: "amber" },
   refused: { label: "refused", tone: "red" },
   failed: { label: "failed", tone: "red" },

@@ -4,8 +4,8 @@
  * @typedef {"ready" | "held" | "not_landed" | "needs_person" | "waiting" | "crowded" | "gated" | "blocked" | "broken"
  *   | "unknown" | "completed"} Status
  * @typedef {"question" | "refused" | "failed" | "gate" | "expired" | "leftover" | "contradiction" | "not_landed"
- *   | "unknown" | "lint" | "doubted" | "regressed"} Concern
- * @typedef {"landed" | "requested" | "asked" | "refused" | "failed" | "stopped"} Outcome
+ *   | "unknown" | "lint" | "doubted" | "regressed" | "approval" | "killed" | "handed_back" | "blocked"} Concern
+ * @typedef {"landed" | "requested" | "held" | "asked" | "refused" | "failed" | "stopped"} Outcome
  * @typedef {"working" | "reviewing" | "queued" | "proving" | "limited"} Activity
  * @typedef {"indigo" | "green" | "amber" | "red" | "teal" | "grey"} Tone
  */

@@ -7,11 +7,9 @@ use crate::base::event::JobStep;
 use crate::base::text;
 use crate::engine::calls::{ReportedFailure, claim_on};
 use crate::engine::{self, sanitized_line};
-use crate::run::choice::title;
 use crate::run::claims::is_lost;
-use crate::run::notify::Notice;
 use crate::run::{Error, Worked};
-use crate::run_log::{self, Cause, Entry, Outcome, RowEnd, Trouble};
+use crate::run_log::{self, Cause, Entry, NOTE_START, Outcome, RowEnd, Trouble};
 
 /// Faults of the user's worktree, the board or the remote, which the next row would meet too.
 const LASTING: [Code; 18] = [
@@ -35,9 +33,7 @@ const LASTING: [Code; 18] = [
     Code::WriteFailed,
 ];
 
-/// Starts the note with which a run gives a row back.
-const NOTE_START: &str = "`run` with ";
-/// In such a note, comes before the note that a person had left.
+/// In the note with which a run gives a row back, comes before the note that a person had left.
 const EARLIER_NOTE: &str = ". Before that: ";
 
 impl Job<'_> {
@@ -198,6 +194,7 @@ impl Job<'_> {
         let (run, row) = (self.run, self.row.id);
         let cause = match end.outcome {
             Outcome::Stopped => return Ok(()),
+            Outcome::Held => Cause::Held,
             Outcome::Refused => Cause::Refused,
             Outcome::Failed => Cause::Failed,
             Outcome::Landed | Outcome::Requested | Outcome::Asked => {
@@ -216,6 +213,7 @@ impl Job<'_> {
             at: run.context.now(),
             kept: self.project.repo.branch_tip(self.worktree.branch())?,
             row_hash: Trouble::hash_of(self.plan, self.row),
+            flags: run.request.flags(),
         };
         Ok(run.records.set_trouble(run.context, row, trouble)?)
     }
@@ -227,12 +225,7 @@ impl Job<'_> {
             Outcome::Landed => JobStep::Landed,
             Outcome::Requested => JobStep::Requested,
             Outcome::Asked => JobStep::Asked(end.cause()),
-            Outcome::Refused | Outcome::Failed | Outcome::Stopped => JobStep::NotLanded(end.cause()),
+            Outcome::Held | Outcome::Refused | Outcome::Failed | Outcome::Stopped => JobStep::NotLanded(end.cause()),
         });
-        if end.outcome == Outcome::Asked || end.outcome.is_trouble() {
-            let text = &title(self.row);
-            let message = format!("{row} needs a person: {}", end.cause());
-            self.run.notifier.send(Notice::NeedsPerson { row, text, end }, &message);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Runs that are left overnight.
 
 mod aim;
+mod attention;
 mod engines;
 mod kept_work;
 mod prompt;

@@ -104,8 +104,32 @@ fn every_view_gives_the_same_status_and_the_same_next_step() {
         said.collect::<Vec<_>>()
     };
     assert_eq!(needs(&page), needs(&status));
+    let report = repo.shadow("report --json").ok().json();
+    let reported = report["needs_person"].as_array().unwrap();
+    assert_eq!(reported.len(), needs(&status).len());
+    for (at, need) in reported.iter().enumerate() {
+        let item = &status["attention"][at];
+        assert_eq!(json!([need["kind"], need["row"], need["why"]]), needs(&status)[at]);
+        assert_eq!([&need["next"], &need["commands"]], [&item["next"], &item["commands"]]);
+        assert_eq!(worded(&page["attention"][at]["next"]), item["next"]);
+    }
+    for row in listed["rows"].as_array().unwrap() {
+        let own = needs(&status).into_iter().filter(|need| need[1] == row["row"]);
+        assert_eq!(row["concerns"], own.map(|need| need[0].clone()).collect::<Value>());
+    }
     let kinds: Vec<_> = needs(&page).iter().map(|need| need[0].clone()).collect();
-    assert_eq!(kinds, ["question", "gate", "expired", "not_landed", "unknown", "lint"]);
+    assert_eq!(
+        kinds,
+        [
+            "question",
+            "gate",
+            "expired",
+            "not_landed",
+            "unknown",
+            "lint",
+            "blocked"
+        ]
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn it_shows_three_refusals_and_then_a_run_with_its_report() {
     }
     let report = scenes.last().unwrap()["stdout"].as_str().unwrap();
     for line in [
-        "## Needs you (2)",
+        "## Needs you (3)",
         "Question: How long",
         "test-gamed",
         "## Landed (1)",
