@@ -20,7 +20,7 @@ pub struct Answer {
 }
 
 /// Token counts; zero where the engine gives none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Tokens {
     /// Read by the model, cached ones included.

@@ -19,21 +19,9 @@ pub struct Usage {
     /// How many times an engine was started.
     pub calls: usize,
     /// What the model read and wrote.
-    #[serde(deserialize_with = "read_tokens")]
-    #[schemars(with = "Tokens")]
     pub tokens: Tokens,
     /// The sum of the costs that were reported, in dollars; null if none was.
     pub cost_usd: Option<f64>,
-}
-
-/// `Tokens` is public, and only this crate needs to read it back.
-fn read_tokens<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Tokens, D::Error> {
-    #[derive(Deserialize)]
-    struct Counts {
-        input: u64,
-        output: u64,
-    }
-    Counts::deserialize(from).map(|Counts { input, output }| Tokens { input, output })
 }
 
 impl Usage {

@@ -13,7 +13,6 @@ mod page;
 mod plan;
 mod projects;
 mod queue;
-mod released;
 mod repositories;
 mod screen;
 mod servers;

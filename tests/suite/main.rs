@@ -5,7 +5,6 @@ mod board;
 mod evidence;
 mod home;
 mod layers;
-mod library;
 mod mcp;
 mod night;
 mod page;
@@ -16,3 +15,4 @@ mod setup;
 mod stories;
 #[path = "../support/mod.rs"]
 mod support;
+mod workspace;

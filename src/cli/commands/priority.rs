@@ -18,9 +18,6 @@ pub struct Prioritize {
     /// The same as N
     #[arg(long, value_name = "N", group = "how-high")]
     value: Option<Priority>,
-    /// Accepted and not needed
-    #[arg(long, value_name = "SEAT", hide = true)]
-    by: Option<String>,
     #[command(flatten)]
     offline: Offline,
 }

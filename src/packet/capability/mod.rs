@@ -112,7 +112,7 @@ pub struct Mounts {
     home: Option<PathBuf>,
     slots: Vec<(Slot, OsString)>,
     /// The variable that configures the pack, and its value.
-    pack: Option<(&'static str, OsString)>,
+    pack: Option<OsString>,
 }
 
 impl Mounts {
@@ -125,9 +125,7 @@ impl Mounts {
                 .into_iter()
                 .filter_map(|slot| Some((slot, context.var_os(slot.variable())?)))
                 .collect(),
-            pack: pack::VARIABLES
-                .into_iter()
-                .find_map(|name| Some((name, context.var_os(name)?))),
+            pack: context.var_os(pack::VARIABLE),
         }
     }
 
@@ -177,12 +175,11 @@ impl Mounts {
     pub fn pack(&self) -> PackState {
         let pack = Pack::inspect(self);
         let Resolution { result, detail, .. } = pack.overview();
-        let variable = self.pack.as_ref().map_or(pack::VARIABLES[0], |(variable, _)| variable);
         PackState {
             name: pack::NAME,
             result,
             detail,
-            variable,
+            variable: pack::VARIABLE,
             leaves: pack.leaves().collect(),
         }
     }

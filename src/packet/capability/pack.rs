@@ -9,8 +9,7 @@ use super::{Mounts, Resolution, State};
 use crate::base::{fs, text};
 
 pub const NAME: &str = "superpowers";
-/// The first that is set counts.
-pub const VARIABLES: [&str; 2] = ["SHADOW_AMP_PACK_ROOT", "SHADOW_BUCKET_SUPERPOWERS"];
+pub const VARIABLE: &str = "SHADOW_AMP_PACK_ROOT";
 
 /// Each compatible leaf, and the words by which a tools line names its purpose.
 const COMPATIBLE: [(&str, &[&str]); 4] = [
@@ -100,12 +99,12 @@ impl<'a> Pack<'a> {
             copies: Vec::new(),
             trouble: None,
         };
-        if let Some((variable, value)) = &mounts.pack {
+        if let Some(value) = &mounts.pack {
             if super::is_off(value) {
-                pack.trouble = Some((State::Off, format!("{variable}=off")));
+                pack.trouble = Some((State::Off, format!("{VARIABLE}=off")));
                 return pack;
             }
-            pack.add_configured(variable, Path::new(value));
+            pack.add_configured(Path::new(value));
         }
         let cache = mounts
             .home
@@ -129,14 +128,14 @@ impl<'a> Pack<'a> {
         pack
     }
 
-    fn add_configured(&mut self, variable: &str, root: &Path) {
+    fn add_configured(&mut self, root: &Path) {
         match root.metadata() {
-            _ if root.is_relative() => self.note(State::Warning, format!("{variable} is not an absolute path")),
+            _ if root.is_relative() => self.note(State::Warning, format!("{VARIABLE} is not an absolute path")),
             Ok(found) if found.is_dir() => {
-                self.add(root.to_owned(), Manifest::read(root).ok().flatten().as_ref(), variable);
+                self.add(root.to_owned(), Manifest::read(root).ok().flatten().as_ref(), VARIABLE);
             }
-            Err(error) if !fs::is_absent(&error) => self.note(State::Warning, format!("{variable}: {}", error.kind())),
-            _ => self.note(State::Stale, format!("{variable} names no folder")),
+            Err(error) if !fs::is_absent(&error) => self.note(State::Warning, format!("{VARIABLE}: {}", error.kind())),
+            _ => self.note(State::Stale, format!("{VARIABLE} names no folder")),
         }
     }
 

@@ -228,23 +228,3 @@ fn each_gives_the_result_in_its_index() {
         check(name);
     }
 }
-
-#[test]
-fn nothing_comes_twice_after_an_import_by_the_release() {
-    let released = crate::support::tools().join("released/git-shadow");
-    let index = text_of("INDEX.tsv");
-    let names = index.lines().skip(1).map(|line| line.split('\t').next().unwrap());
-    // The release took the criteria of a Backlog.md task for tasks.
-    for name in names.filter(|name| name.ends_with(".md") && *name != "backlog-task.md") {
-        let repo = Dir::repo(PLAN);
-        // It took the fence after a bullet for one that never closes.
-        let exit = i32::from(name == "bullet-fence.md");
-        repo.write(name, text_of(name));
-        crate::support::Run::of(repo.command(&released).args(["import", name])).exits(exit);
-        if exit == 0 {
-            let plan = repo.read("PLAN.md");
-            repo.shadow(&format!("import {name}")).ok().prints("Imported 0 tasks");
-            assert_eq!(repo.read("PLAN.md"), plan, "{name}");
-        }
-    }
-}

@@ -208,20 +208,11 @@ fn another_plugin_in_the_packs_place_is_not_the_pack() {
 }
 
 #[test]
-fn the_legacy_variable_stands_behind_the_new_one() {
+fn only_the_packs_own_variable_names_its_folder() {
     let repo = with_tools("/superpowers to verify");
     let folder = pack(&repo, "pack", &["verification-before-completion"]);
-    for (new, legacy, state) in [
-        (folder.text(), "", "present"),
-        (folder.text(), "off", "present"),
-        (" ", folder.text(), "present"),
-        ("off", folder.text(), "off"),
-        ("", "off", "off"),
-        ("/no/such", folder.text(), "stale"),
-    ] {
-        let repo = repo
-            .with("SHADOW_AMP_PACK_ROOT", new)
-            .with("SHADOW_BUCKET_SUPERPOWERS", legacy);
+    for (value, state) in [(folder.text(), "present"), ("off", "off"), ("/no/such", "stale")] {
+        let repo = repo.with("SHADOW_AMP_PACK_ROOT", value);
         assert_entry(&repo, "superpowers", &[&format!("result: {state}")]);
     }
     assert_entry(
