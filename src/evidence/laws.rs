@@ -5,7 +5,7 @@ use super::manifest::Manifest;
 use super::receipt::{Receipt, ReceiptNote};
 use super::test_files::Named;
 use crate::base::process::Stream;
-use crate::evidence::proof::{Outcome, TestCount};
+use crate::evidence::results::OutputReader;
 
 const MANIFESTS: [&str; 8] = [
     "package.json",
@@ -29,16 +29,14 @@ pub fn reading(one: &str, other: &str) {
 
 /// The answer does not depend on how the output was cut into pieces.
 fn runner_output(output: &[u8]) {
-    for outcome in [Outcome::Passed, Outcome::Code(1)] {
-        let ran_no_test = |piece_bytes: usize| {
-            let mut count = TestCount::default();
-            for piece in output.chunks(piece_bytes) {
-                count.read(Stream::Stdout, piece);
-            }
-            count.ran_no_test(&outcome)
-        };
-        assert_eq!(ran_no_test(3), ran_no_test(usize::MAX));
-    }
+    let results = |piece_bytes: usize| {
+        let mut reader = OutputReader::new("/checkout".as_ref());
+        for piece in output.chunks(piece_bytes) {
+            reader.read(Stream::Stdout, piece);
+        }
+        format!("{:?}", reader.finish())
+    };
+    assert_eq!(results(3), results(usize::MAX));
 }
 
 /// A file has its own settings already. In a format that we parse, a graft leaves nothing more to graft.
@@ -75,6 +73,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     const PIECES: &str = "\n¦\r\n¦ ¦é¦\u{feff}¦\x1b[¦;¦, ¦(¦)¦{¦}¦0¦4294967295¦ passed¦ skipped¦ in 0.1s¦test result: ¦\
+        TAP version 13\n¦ok 1 a¦1..¦  ---\n¦# Subtest: ¦=== RUN ¦--- FAIL: ¦running 1 test\n¦test a ... ¦▶ ¦\
         Tests run: ¦Skipped: ¦# pass ¦ok\t¦ -> ¦pass (accept¦; doubts: ¦no-tests¦ observed: ¦Closes ~ab12¦cd ¦../¦./a¦\
         sh -c ¦[[test]]\n¦[lib]\n¦test = 1\n¦lib = 1\n¦[tool.pytest]\n¦[tool:pytest]\n¦[target.a]\nrunner = 'b'\n¦\
         test {\n¦<plugins>¦<plugin>maven-surefire-plugin</plugin>¦{\"scripts\": {\"test\": \"a\"}}¦{\"jest\": 1}";

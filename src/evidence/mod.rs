@@ -13,6 +13,7 @@ pub mod laws;
 mod manifest;
 pub mod proof;
 mod receipt;
+pub mod results;
 mod rules;
 mod split;
 mod test_files;

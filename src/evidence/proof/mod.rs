@@ -8,5 +8,3 @@ mod test_count;
 pub use command::{Conditions, Output, Site, set_up};
 pub use provers::{Provers, Purpose, Tree, Trial};
 pub use ran::{Failed, Outcome, Ran, Step};
-#[cfg(any(test, fuzzing))]
-pub use test_count::TestCount;

@@ -1,0 +1,126 @@
+//! Has pytest, unittest, jest, vitest and mocha report each test, whatever script starts them.
+//!
+//! Python and node load our scripts because `PYTHONPATH` and `NODE_OPTIONS` name them. Each process that turns out to
+//! be a test runner writes a file of [`Line`]s beside them. A script that resets those variables runs as it would
+//! without us.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use super::{Test, TestResults, without_root};
+use crate::base::context::Context;
+use crate::base::process::Child;
+
+const FILES: [(&str, &str); 5] = [
+    ("probe.cjs", include_str!("probe.cjs")),
+    ("sitecustomize.py", include_str!("sitecustomize.py")),
+    ("shadow_probe.py", include_str!("shadow_probe.py")),
+    (
+        "shadow_probe-1.dist-info/METADATA",
+        "Metadata-Version: 2.1\nName: shadow-probe\nVersion: 1\n",
+    ),
+    (
+        "shadow_probe-1.dist-info/entry_points.txt",
+        "[pytest11]\nshadow_probe = shadow_probe\n",
+    ),
+];
+/// A runner sets this, so that the runners which its tests start report nothing.
+const INSIDE_RUNNER: &str = "SHADOW_INSIDE_RUNNER";
+const REPORT_BYTES: u64 = 256 << 20;
+
+/// One line of a report. A report exists from the moment that its runner starts.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Line {
+    Test(Test),
+    /// The runner reached its end.
+    End,
+    /// The runner is sure to report its end.
+    Start,
+}
+
+pub struct Probe {
+    folder: TempDir,
+    /// By the file system's own clock.
+    pub made: SystemTime,
+}
+
+impl Probe {
+    pub fn new(temp: &Path) -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("shadow-tests-").tempdir_in(temp)?;
+        fs::create_dir(folder.path().join("shadow_probe-1.dist-info"))?;
+        for (name, text) in FILES {
+            fs::write(folder.path().join(name), text)?;
+        }
+        let made = folder.path().metadata()?.modified()?;
+        Ok(Self { folder, made })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn attach(&self, context: &Context, child: Child) -> Child {
+        let script = self.folder().join("probe.cjs");
+        let require = format!("--require {}", serde_json::Value::from(script.to_string_lossy()));
+        let python = joined(self.folder().as_os_str(), ":", context.var_os("PYTHONPATH"));
+        let node = joined(require.as_ref(), " ", context.var_os("NODE_OPTIONS"));
+        let go = joined("-v".as_ref(), " ", context.var_os("GOFLAGS"));
+        child
+            .env("PYTHONPATH", python)
+            .env("NODE_OPTIONS", node)
+            .env("GOFLAGS", go)
+            .env("NEXTEST_STATUS_LEVEL", "skip")
+            // bun names no passing test when it thinks that an agent is reading.
+            .without_env([INSIDE_RUNNER, "CLAUDECODE"])
+    }
+
+    pub fn add_reports(&self, root: &Path, results: &mut TestResults) {
+        let has_summary = results.counted.is_some();
+        let entries = fs::read_dir(self.folder()).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())) {
+            if entry.path().extension() == Some("jsonl".as_ref())
+                && let Ok(report) = File::open(entry.path())
+            {
+                // A runner whose settings sent its report elsewhere leaves ours empty, but prints its summary.
+                let went_elsewhere = has_summary && report.metadata().is_ok_and(|file| file.len() == 0);
+                if !went_elsewhere {
+                    add_report(report, root, results);
+                }
+            }
+        }
+    }
+}
+
+fn add_report(report: File, root: &Path, results: &mut TestResults) {
+    let mut has_ended = false;
+    for line in BufReader::new(report.take(REPORT_BYTES)).lines().map_while(Result::ok) {
+        match serde_json::from_str(&line) {
+            Ok(Line::Test(test)) => results.add(Test {
+                name: without_root(&test.name, root),
+                file: test.file.map(|file| without_root(&file, root)),
+                output: without_root(&test.output, root),
+                ..test
+            }),
+            Ok(Line::End) => has_ended = true,
+            Ok(Line::Start) | Err(_) => {}
+        }
+    }
+    results.count(0);
+    results.is_unfinished |= !has_ended;
+}
+
+fn joined(ours: &OsStr, separator: &str, theirs: Option<OsString>) -> OsString {
+    let mut all = ours.to_owned();
+    if let Some(theirs) = theirs.filter(|theirs| !theirs.is_empty()) {
+        all.push(separator);
+        all.push(theirs);
+    }
+    all
+}
