@@ -12,7 +12,7 @@ use super::{Error, JournalId, Result, Writer};
 use crate::base::id::PlanPath;
 use crate::base::{fs, yaml};
 use crate::config::{self, RemotePrefix, Settings};
-use crate::git::{self, Listing, Oid, Remote, Silence, Update};
+use crate::git::{self, Listing, Oid, Remote, Update};
 
 /// Matches the end of every journal's ref, under any prefix.
 const ANY_JOURNAL: &str = "????????????/*";
@@ -170,12 +170,10 @@ impl Writer<'_> {
             return fetch(&refspecs);
         };
         refspecs.push(branch_refspec(&branch.name));
-        let is_gone = |said: &str| said.contains(&format!("couldn't find remote ref {}", branch.name));
         match fetch(&refspecs) {
-            Err(Error::NoAnswer {
-                why: Silence::Unreachable(said),
-                ..
-            }) if is_gone(&said) => {
+            Err(Error::Git {
+                source: git::Error::BranchGone { branch: gone, .. },
+            }) if branch.name == format!("refs/heads/{gone}") => {
                 refspecs.pop();
                 return fetch(&refspecs).and_then(|()| self.ask_location(remote));
             }

@@ -28,6 +28,15 @@ pub enum Error {
     Write { what: String, source: Cause },
     #[snafu(display("`git {command}` failed: {said}"))]
     Failed { command: String, said: String },
+    #[snafu(display("git could not sign a commit with {signer}: {said}"))]
+    Signing { signer: String, said: String },
+    #[snafu(display("the remote {remote} has no branch {branch} any more"))]
+    BranchGone {
+        remote: String,
+        branch: String,
+        /// The remote's default branch now, if it has one.
+        default: Option<String>,
+    },
     #[snafu(display("the branch {branch} has nothing left to land, but stays: {why}"))]
     BranchStays { branch: String, why: String },
     #[snafu(display("the remote {remote} {why}"))]
@@ -67,6 +76,15 @@ impl Advise for Error {
                 "the git folder is read-only here, as codex's sandbox makes it; ask the user to allow it with \
                  `codex --add-dir \"$(git rev-parse --git-common-dir)\" --add-dir \"$(git rev-parse --git-dir)\"`",
             ),
+            Self::Signing { .. } => Code::CommitFailed.advise(then_again("unlock or mend the signing key")),
+            Self::BranchGone { remote, default, .. } => {
+                let follow = format!("{remote}/{}", default.as_deref().unwrap_or("BRANCH"));
+                Code::NoUpstream.advise(then_again(&format!(
+                    "if it was renamed, run `git fetch --prune {} && git branch --set-upstream-to {}`",
+                    text::shell_word(remote),
+                    text::shell_word(&follow)
+                )))
+            }
             Self::Silent { .. } => Code::RemoteUnknown.advise("run the same command again when the remote answers"),
             Self::Locked { path } => Code::Contended.advise(format!(
                 "run the same command again; if no git command is running here, first run `rm {}`",

@@ -65,7 +65,7 @@ impl Repo {
     /// [`Repo::fetch_all`] for a caller that can go on without it. Says whether the remote had the refs and answered.
     pub fn fetch_refs(&self, remote: &Remote, refspec: &str, timeout: Duration) -> Result<bool> {
         match self.fetch_all(remote, &[refspec.to_owned()], timeout) {
-            Err(Error::Silent { .. }) => Ok(false),
+            Err(Error::Silent { .. } | Error::BranchGone { .. }) => Ok(false),
             fetched => fetched.map(|()| true),
         }
     }
@@ -95,6 +95,14 @@ impl Repo {
                 .args(refspecs)
                 .output()?;
             tries += 1;
+            if let Some(branch) = missing_branch(&said(&output)) {
+                let default = self.ask_default_branch(remote)?;
+                return Err(Error::BranchGone {
+                    remote: remote.to_string(),
+                    branch: branch.to_owned(),
+                    default: default.map(|upstream| upstream.branch),
+                });
+            }
             let has_failed = !output.ended.is_success() && output.ended != Ended::TimedOut;
             if !(has_failed && tries < TRIES && PASSING.iter().any(|words| said(&output).contains(words))) {
                 return answer(remote, output).map(drop);
@@ -108,4 +116,10 @@ impl Repo {
     pub fn has_fetched_refs(&self) -> bool {
         self.sidecar(LOCK).exists()
     }
+}
+
+/// The branch that a fetch asked for by name, and that the remote lacks.
+fn missing_branch(said: &str) -> Option<&str> {
+    let mut lines = said.lines();
+    lines.find_map(|line| line.strip_prefix("fatal: couldn't find remote ref refs/heads/"))
 }

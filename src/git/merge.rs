@@ -26,11 +26,29 @@ impl Repo {
             .oid()
     }
 
+    /// [`Repo::commit_tree`] for a commit that only keeps work. It goes unsigned rather than unmade.
+    pub fn commit_draft(&self, tree: Oid, parent: Oid, message: &str) -> Result<Oid> {
+        match self.commit_tree(tree, parent, message) {
+            Err(Error::Signing { .. }) => {
+                let git = self.git_commit_tree_unsigned(tree, &[parent]);
+                git.stdin(format!("{message}\n")).oid()
+            }
+            made => made,
+        }
+    }
+
     pub(super) fn git_commit_tree(&self, tree: Oid, parents: &[Oid]) -> Git {
-        let is_signed = self.config_flag("commit.gpgSign");
+        let git = self.git_commit_tree_unsigned(tree, parents);
+        if self.config_flag("commit.gpgSign") {
+            git.arg("-S").signing(self)
+        } else {
+            git
+        }
+    }
+
+    fn git_commit_tree_unsigned(&self, tree: Oid, parents: &[Oid]) -> Git {
         self.git(["commit-tree", &tree.to_string()])
             .args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]))
-            .args(is_signed.then_some("-S"))
     }
 
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {

@@ -163,6 +163,11 @@ impl Repo {
             .env("GIT_AUTHOR_DATE", &date)
             .env("GIT_COMMITTER_DATE", &date)
             .stdin(message);
+        let commit = if self.signs_board() {
+            commit.signing(self)
+        } else {
+            commit
+        };
         commit.run()?.parse().writing("a commit")
     }
 

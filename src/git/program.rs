@@ -26,12 +26,19 @@ pub const LOCATION_VARS: [&str; 13] = [
     "GIT_WORK_TREE",
 ];
 
+/// No git is waited for longer than this, whatever hook or filter it runs.
+const LONGEST: Duration = Duration::from_secs(3600);
+/// How long a signer has once we are interrupted, while the work is being saved.
+const LAST_SIGNATURE: Duration = Duration::from_secs(3);
+
 /// One run of `git`: in English, with stdin closed. By default it may finish if we alone are killed.
 /// One that takes a lock which the user's own git needs too must be [`Git::locking`].
 #[derive(Debug)]
 pub struct Git {
     child: Child,
     verb: Option<String>,
+    /// The program that it asks for a signature.
+    signer: Option<String>,
 }
 
 impl Repo {
@@ -52,8 +59,14 @@ impl Git {
             .dir(folder)
             .without_env(LOCATION_VARS)
             .env("LANGUAGE", "C")
+            .timeout(LONGEST)
             .scope(Scope::Shared);
-        Self { child, verb: None }.args(args)
+        let git = Self {
+            child,
+            verb: None,
+            signer: None,
+        };
+        git.args(args)
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -64,6 +77,7 @@ impl Git {
         Self {
             child: self.child.arg(arg),
             verb,
+            ..self
         }
     }
 
@@ -112,6 +126,28 @@ impl Git {
         }
     }
 
+    /// For a git that signs a commit. The signer may wait for a passphrase that nobody is there to type, so it gets
+    /// twice as long as a remote does.
+    pub(super) fn signing(self, repo: &Repo) -> Self {
+        let format = repo.config("gpg.format").unwrap_or_else(|| "openpgp".to_owned());
+        let signer = repo
+            .config(&format!("gpg.{format}.program"))
+            .unwrap_or_else(|| match format.as_str() {
+                "ssh" => "ssh-keygen".to_owned(),
+                "x509" => "gpgsm".to_owned(),
+                _ => repo.config("gpg.program").unwrap_or_else(|| "gpg".to_owned()),
+            });
+        let patience = if repo.context().is_cancelled() {
+            LAST_SIGNATURE
+        } else {
+            repo.network_timeout().duration() * 2
+        };
+        Self {
+            signer: Some(text::bounded(&signer, 200)),
+            ..self.timeout(patience)
+        }
+    }
+
     /// However it ended.
     pub fn output(self) -> Result<Output> {
         Ok(self.child.capture()?)
@@ -122,6 +158,10 @@ impl Git {
         let output = self.child.capture()?;
         if output.ended.is_success() {
             return Ok(output.stdout);
+        }
+        if let Some(signer) = self.signer {
+            let said = said(&output);
+            return Err(Error::Signing { signer, said });
         }
         Err(Error::Failed {
             command: self.verb.unwrap_or_default(),
@@ -208,6 +248,7 @@ pub(super) fn said(output: &Output) -> String {
     };
     match (lines.as_slice(), output.ended) {
         ([], Ended::Code(code)) => format!("exit code {code}"),
+        ([], Ended::TimedOut) => "it did not end in time".to_owned(),
         ([], _) => "it was stopped".to_owned(),
         _ => lines[lines.len().saturating_sub(12)..]
             .iter()

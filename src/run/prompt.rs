@@ -1,5 +1,7 @@
 //! What an engine is told. Text from the plan, a file or a model is indented, so none can pass for a line of ours.
 
+mod instructions;
+
 use std::path::Path;
 
 use crate::base::error::Result;
@@ -10,13 +12,12 @@ use crate::config::{self, Settings};
 use crate::engine::calls::{Ending, skill_file};
 use crate::engine::redact;
 use crate::git::Oid;
-use crate::install::agents;
 use crate::packet;
 use crate::packet::capability::find_requests;
 use crate::plan::{Plan, Row};
 use crate::project::{Project, closing_line};
+use instructions::{Instruction, Instructions};
 
-const MOST_INSTRUCTION_BYTES: u64 = 256 << 10;
 const MOST_NEEDS: usize = 12;
 const MOST_LESSONS: usize = 5;
 const LINE_CHARS: usize = 1000;
@@ -36,6 +37,8 @@ pub struct Sources<'a> {
 /// What differs from one call to the next.
 #[derive(Default)]
 pub struct Situation<'a> {
+    /// The name of the engine that is called, without a model.
+    pub engine: &'a str,
     /// Whether the folder has work of an earlier call or run.
     pub has_work: bool,
     /// Why the last try did not land.
@@ -48,6 +51,7 @@ pub struct Situation<'a> {
 /// The part of a row's prompts that stays the same.
 pub struct Briefing {
     task: String,
+    instructions: Instructions,
     rules: String,
 }
 
@@ -79,23 +83,20 @@ impl Briefing {
             .map(|lesson| item(lesson.text))
             .collect();
         section(&mut task, "Recent lessons of this project", &lessons.join("\n"));
-        for (path, instructions) in sources.instructions()? {
-            section(
-                &mut task,
-                &format!("The project's instructions, from {path}"),
-                &instructions,
-            );
-        }
         Ok(Self {
             task,
+            instructions: Instructions::read(sources.project, sources.settings, sources.target)?,
             rules: rules(row, &sources.project.plan, sources.settings),
         })
     }
 
     pub fn prompt(&self, situation: &Situation<'_>) -> String {
         let mut prompt = self.task.clone();
+        for Instruction { path, text } in self.instructions.for_engine(situation.engine) {
+            section(&mut prompt, &format!("The project's instructions, from {path}"), text);
+        }
         if situation.has_work {
-            prompt += "\nThe work so far is in the folder. Go on from it.\n";
+            prompt += "\nThe work so far is in the folder. Go on from it. Your summary is to describe all of it.\n";
         }
         let Situation { summary, complaint, .. } = situation;
         section(
@@ -161,36 +162,6 @@ impl Sources<'_> {
             }
         }
         Ok(lines.join("\n"))
-    }
-
-    /// The files that `run.instructions` names, or else the first of AGENTS.md and CLAUDE.md that says anything.
-    fn instructions(&self) -> Result<Vec<(String, String)>> {
-        let named = self.settings.run_instructions();
-        let mut found = Vec::new();
-        for path in named.clone().unwrap_or_else(|| vec!["AGENTS.md", "CLAUDE.md"]) {
-            let Some(bytes) = self.committed(path)? else {
-                if named.is_some() {
-                    let warning = format!("run.instructions names {path}, which is not committed or is over 256 KiB");
-                    self.project.context().warn(warning);
-                }
-                continue;
-            };
-            let instructions = agents::without_our_block(&text::from_bytes(&bytes));
-            if !instructions.trim().is_empty() && (named.is_some() || found.is_empty()) {
-                found.push((path.to_owned(), instructions));
-            }
-        }
-        Ok(found)
-    }
-
-    /// A file as the target has it. One of these files is often a link to the other.
-    fn committed(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let repo = &self.project.repo;
-        let real = repo.root().join(path).canonicalize().ok();
-        let inner = real
-            .as_ref()
-            .and_then(|real| real.strip_prefix(repo.root()).ok()?.to_str());
-        Ok(repo.file_at(self.target, inner.unwrap_or(path), MOST_INSTRUCTION_BYTES)?)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Hands rows to jobs, and decides when the run is over. Its lock is never held across the network.
 
+mod outage;
+
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -21,9 +23,10 @@ use crate::land::queue::Destination;
 use crate::plan::{Glob, Row};
 use crate::project::{Project, branch_for};
 use crate::status::{RowStatus, Snapshot};
+use outage::Outage;
 
-/// After this many failed calls in a row, the fault is taken to be the engine's and not the rows'.
-const MOST_FAILED_CALLS: usize = 3;
+/// After this many failed calls or refused pushes in a row, the fault is the engine's or the server's, not the rows'.
+const MOST_ALIKE: usize = 3;
 const FIRST_DELAY: Duration = Duration::from_secs(1);
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
 /// Machines that have lost a race would all meet again on the next row, so each picks one of this many.
@@ -41,6 +44,7 @@ pub struct Scheduler<'a> {
     /// Notified when a job has ended or the remote has been asked, since either may make rows ready.
     changed: Condvar,
     shared_push: SharedPush,
+    outage: Outage,
 }
 
 #[derive(Default)]
@@ -61,6 +65,7 @@ struct State {
     /// How long the last wait for other machines was.
     delay: Duration,
     failed_calls: usize,
+    refused_pushes: usize,
     worked: Vec<Worked>,
     halt: Option<Halt>,
 }
@@ -96,6 +101,7 @@ impl<'a> Scheduler<'a> {
             state: Mutex::default(),
             changed: Condvar::new(),
             shared_push: SharedPush::default(),
+            outage: Outage::default(),
         }
     }
 
@@ -108,6 +114,15 @@ impl<'a> Scheduler<'a> {
                 let claimed = self.claim(&project, pick);
                 let work = |assignment| Job::work(self.run, &project, job, &assignment);
                 let ending = claimed.and_then(|assignment| assignment.map(work).transpose());
+                let failure = match &ending {
+                    Ok(ending) => ending.as_ref().and_then(|ending| ending.failure.as_ref()),
+                    Err(failure) => Some(failure),
+                };
+                if failure.is_some_and(|failure| self.outage.wait_out(self.run, failure)) {
+                    self.change(|state| state.put_back(row));
+                    continue;
+                }
+                self.outage.end();
                 self.change(|state| state.note_end(row, ending));
                 self.run.tell_new_needs(&project);
             }
@@ -287,6 +302,11 @@ impl<'a> Scheduler<'a> {
             self.run.context.with_cancel(waiting.clone()).sleep(delay);
         }
         let asked = (!waiting.is_cancelled()).then(|| self.refresh(project));
+        let asked = asked.filter(|asked| {
+            !asked
+                .as_ref()
+                .is_err_and(|failure| self.outage.wait_out(self.run, failure))
+        });
 
         let mut state = self.state();
         match asked {
@@ -347,6 +367,12 @@ impl State {
         Some(best.swap_remove(at))
     }
 
+    /// Lets the row be taken again. Its claim and its work are where the job left them.
+    fn put_back(&mut self, row: RowId) {
+        self.active.remove(&row);
+        self.taken.remove(&row);
+    }
+
     fn note_end(&mut self, row: RowId, ending: Result<Option<Ending>>) {
         self.active.remove(&row);
         match ending {
@@ -362,8 +388,18 @@ impl State {
                 self.is_fresh = false;
                 self.refused.clear();
                 self.failed_calls = if ending.did_call_fail { self.failed_calls + 1 } else { 0 };
+                // Kept work is pushed again for nothing, so only refusals that were paid for count.
+                if ending
+                    .failure
+                    .as_ref()
+                    .is_some_and(|failure| failure.code == Code::PushRefused)
+                {
+                    self.refused_pushes += usize::from(ending.worked.usage.calls > 0);
+                } else if ending.worked.end.outcome.is_success() {
+                    self.refused_pushes = 0;
+                }
                 self.worked.push(ending.worked);
-                let is_lasting = ending.is_lasting || self.failed_calls >= MOST_FAILED_CALLS;
+                let is_lasting = ending.is_lasting || self.failed_calls.max(self.refused_pushes) >= MOST_ALIKE;
                 if let Some(failure) = ending.failure.filter(|_| is_lasting) {
                     self.stop_for(failure);
                 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::hint::Command;
-use crate::base::id::{RowId, Seat};
+use crate::base::id::{ProofHash, RowId, Seat};
 use crate::base::time::Stamp;
 use crate::git::Oid;
 use crate::plan::Doubt;
@@ -111,6 +111,8 @@ pub enum Action {
         engine: String,
         /// Why the row went back to an engine, if this is not the first call.
         reason: Option<String>,
+        /// A hash of what people had written under the row by then.
+        notes: Option<ProofHash>,
     },
     /// An engine reviews the work.
     Review {

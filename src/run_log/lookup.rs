@@ -73,6 +73,15 @@ impl Records {
         Ok(night)
     }
 
+    /// The runs that are going and have taken a row.
+    pub fn running(&self) -> Result<Vec<RunHistory>> {
+        let folders = self.run_folders();
+        let going = folders.iter().filter(|folder| is_running(folder));
+        going
+            .filter_map(|folder| RunHistory::read(folder).transpose())
+            .collect()
+    }
+
     /// The last run of each name, unless it is still going.
     pub fn dead_runs(&self) -> Result<Vec<RunHistory>> {
         let mut dead = Vec::new();

@@ -3,12 +3,14 @@
 //! | File | Holds |
 //! |---|---|
 //! | `troubles.json` | The rows that runs could not land, and why |
+//! | `live/*` | A file for each run that is going, to which `stop` adds a line |
 //! | `RUN/events.jsonl` | One run's [`Entry`]s, a line each |
 //! | `RUN/N.txt` | The transcript of a call, or the output of a proof |
 
 mod entry;
 mod history;
 mod lookup;
+mod presence;
 mod troubles;
 mod writer;
 
@@ -23,6 +25,7 @@ use crate::git::Repo;
 pub use entry::*;
 pub use history::{Liveness, Pause, RowHistory, RunHistory, Step};
 pub use lookup::Night;
+pub use presence::{LiveRun, Presence, StopRequest};
 pub use troubles::{Cause, Trouble, Troubles};
 pub use writer::Recorder;
 

@@ -308,5 +308,5 @@ pub fn shareable(words: &str) -> String {
         return "(withheld: it holds a secret)".to_owned();
     }
     let lines: Vec<_> = words.lines().map(crate::base::text::clean).collect();
-    lines.join("\n")
+    secret::mask(&lines.join("\n"))
 }

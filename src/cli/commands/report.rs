@@ -318,10 +318,13 @@ fn outcome_of(run: &RunHistory, row: &RowHistory) -> String {
 
 fn step_line(step: &Step, state: Liveness) -> String {
     let what = match &step.action {
-        Action::Work { engine, reason: None } => format!("Work by {engine}"),
+        Action::Work {
+            engine, reason: None, ..
+        } => format!("Work by {engine}"),
         Action::Work {
             engine,
             reason: Some(reason),
+            ..
         } => format!("Work by {engine}, since {reason}"),
         Action::Review { engine } => format!("Review by {engine}"),
         Action::Proof { command } => format!("Proof by {command}"),

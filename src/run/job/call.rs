@@ -58,7 +58,7 @@ impl Job<'_> {
         let mut reason = setback.map(|setback| setback.kind.reason());
         let mut faults = Faults::default();
         loop {
-            let request = self.request(setback)?;
+            let request = self.request(engine, setback)?;
             let error = match self.call_once(self.run.engines.get(engine), request, reason)? {
                 Attempt::Answered(None) => return Ok(Called::Done),
                 Attempt::Answered(Some(question)) => return Ok(Called::Asked(question)),
@@ -105,13 +105,14 @@ impl Job<'_> {
         Ok(Retry::Absent)
     }
 
-    fn request(&mut self, setback: Option<&Setback>) -> Result<engine::Request> {
+    fn request(&mut self, engine: usize, setback: Option<&Setback>) -> Result<engine::Request> {
         let prepared = match self.prepared.take() {
             Some(prepared) => prepared,
             None => self.prepare()?,
         };
         let complaint = setback.map(|setback| setback.complaint.as_str());
         let prompt = prepared.briefing.prompt(&Situation {
+            engine: self.run.engines.get(engine).engine_name(),
             has_work: self.branch()?.progress.is_some(),
             complaint: complaint.or(self.story.earlier_failure.as_deref()),
             summary: self.story.summary.as_deref(),
@@ -179,13 +180,16 @@ impl Job<'_> {
             request = request.max_usd(limit);
         }
         let engine = worker.name();
-        let reason = reason.map(str::to_owned);
         self.story.engine = Some(engine.clone());
         self.say(JobStep::Working {
             engine: engine.clone(),
-            reason: reason.clone(),
+            reason: reason.map(str::to_owned),
         });
-        let step = self.begin_step(Action::Work { engine, reason });
+        let step = self.begin_step(Action::Work {
+            engine,
+            reason: reason.map(str::to_owned),
+            notes: self.notes_hash(),
+        });
         let result = self.watch(worker, &request, &step);
 
         let used = Usage::of(&result);
@@ -221,7 +225,7 @@ impl Job<'_> {
         Ok(match result {
             Ok(answer) => {
                 self.note_denied(worker, answer);
-                Attempt::Answered(self.note_ending(ending.unwrap_or_default()))
+                Attempt::Answered(self.note_ending(ending.unwrap_or_default(), reason))
             }
             Err(_) if is_share_spent => Attempt::ShareSpent,
             Err(error) => Attempt::Failed(Box::new(error)),
@@ -263,11 +267,9 @@ impl Job<'_> {
     }
 
     /// Gives the engine's question, if it has one.
-    fn note_ending(&mut self, ending: Ending) -> Option<String> {
+    fn note_ending(&mut self, ending: Ending, reason: Option<&str>) -> Option<String> {
         let story = &mut self.story;
-        if !ending.summary.is_empty() {
-            story.summary = Some(ending.summary);
-        }
+        story.summarize(ending.summary, reason);
         for follow_up in ending.follow_ups {
             if story.follow_ups.len() < MOST_FOLLOW_UPS && !story.follow_ups.contains(&follow_up) {
                 story.follow_ups.push(follow_up);

@@ -21,9 +21,9 @@ const LASTING: [Code; 18] = [
     Code::MessageRefused,
     Code::NoIdentity,
     Code::NoSandbox,
+    Code::NoUpstream,
     Code::OverBudget,
     Code::PlanUncommitted,
-    Code::PushRefused,
     Code::RemoteRefused,
     Code::RemoteUnknown,
     Code::RequestFailed,
@@ -32,6 +32,12 @@ const LASTING: [Code; 18] = [
     Code::UnderWay,
     Code::WriteFailed,
 ];
+
+/// A server may refuse one row's push for what is in it, such as a workflow file. A protected branch takes no row's.
+fn is_lasting(failure: &Failure) -> bool {
+    let is_protected = failure.code == Code::PushRefused && failure.message.to_lowercase().contains("protected");
+    is_protected || LASTING.contains(&failure.code)
+}
 
 /// In the note with which a run gives a row back, comes before the note that a person had left.
 const EARLIER_NOTE: &str = ". Before that: ";
@@ -144,8 +150,7 @@ impl Job<'_> {
                 (end, setback.failure)
             }
             Err(failure) => {
-                let is_not_the_rows =
-                    self.story.is_out_of_engines || LASTING.contains(&failure.code) || is_lost(&failure);
+                let is_not_the_rows = self.story.is_out_of_engines || is_lasting(&failure) || is_lost(&failure);
                 let outcome = if is_not_the_rows {
                     Outcome::Stopped
                 } else {
@@ -173,20 +178,21 @@ impl Job<'_> {
         if let Some(branch) = &end.branch {
             note += &format!("; its work is on the branch {branch}");
         }
-        let earlier = self
-            .claim
-            .note
-            .as_deref()
-            .and_then(|earlier| match earlier.strip_prefix(NOTE_START) {
-                Some(ours) => Some(ours.split_once(EARLIER_NOTE)?.1),
-                None => Some(earlier),
-            });
-        if let Some(earlier) = earlier {
+        if let Some(earlier) = self.persons_note() {
             note = format!("{note}{EARLIER_NOTE}{earlier}");
         }
         let question = end.why.clone().filter(|_| end.outcome == Outcome::Asked);
         let note = text::bounded(&note, crate::board::claim::MAX_NOTE);
         self.run.give_back(self.project, self.claim, note, question)
+    }
+
+    /// The claim's note, less what a run has written there.
+    pub(super) fn persons_note(&self) -> Option<&str> {
+        let note = self.claim.note.as_deref()?;
+        match note.strip_prefix(NOTE_START) {
+            Some(ours) => Some(ours.split_once(EARLIER_NOTE)?.1),
+            None => Some(note),
+        }
     }
 
     /// Keeps count of the row's failures. Only a run that paid an engine for it counts.

@@ -26,6 +26,7 @@ use super::{Error, Run, Worked};
 use crate::base::error::{Failure, Result, with_causes};
 use crate::base::event::{JobStep, RunEvent};
 use crate::base::fs;
+use crate::base::id::ProofHash;
 use crate::base::time::Stamp;
 use crate::board::claim::Claim;
 use crate::engine::calls::review::Finding;
@@ -90,6 +91,8 @@ struct Story {
     summary: Option<String>,
     /// Why an earlier run did not land it.
     earlier_failure: Option<String>,
+    /// The hash of the row's notes when an engine was last called for it.
+    notes_read: Option<ProofHash>,
     follow_ups: Vec<String>,
     ignored: Vec<String>,
     denied: Vec<String>,
@@ -98,6 +101,16 @@ struct Story {
     usage: Usage,
     /// No engine can work, on this row or on the next.
     is_out_of_engines: bool,
+}
+
+impl Story {
+    /// Takes what an engine said of a call that was made for `reason`. Resolving a conflict is not what the work is about.
+    fn summarize(&mut self, summary: String, reason: Option<&str>) {
+        let is_aside = self.summary.is_some() && reason == Some(Kind::Conflict.reason());
+        if !summary.is_empty() && !is_aside {
+            self.summary = Some(summary);
+        }
+    }
 }
 
 /// How a row's work ends, short of an error.
@@ -164,7 +177,7 @@ impl<'a> Job<'a> {
         let kept = self.open()?;
         let only_proves = self.claim.proven().is_some() || !self.run.request.calls_engines();
         // Whether kept work was reviewed is not recorded, and the review must not be skipped.
-        let is_ready = kept == Some(Progress::Finished) && !self.run.request.review;
+        let is_ready = kept == Some(Progress::Finished) && !self.run.request.review && !self.has_unread_notes();
         if !only_proves && !is_ready {
             return self.pass_among_engines(None);
         }
@@ -289,10 +302,13 @@ impl<'a> Job<'a> {
         let runs = self.run.records.runs_of(self.row.id)?;
         for row in runs.iter().flat_map(|run| &run.rows) {
             for step in &row.steps {
-                let summary = step.result.as_ref().and_then(|result| result.summary.clone());
-                if let (Action::Work { engine, .. }, Some(summary)) = (&step.action, summary) {
+                let Action::Work { engine, reason, notes } = &step.action else {
+                    continue;
+                };
+                self.story.notes_read = *notes;
+                if let Some(summary) = step.result.as_ref().and_then(|result| result.summary.clone()) {
                     self.story.engine = Some(engine.clone());
-                    self.story.summary = Some(summary);
+                    self.story.summarize(summary, reason.as_deref());
                 }
             }
             if let Some(end) = &row.end {
@@ -300,6 +316,18 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Covers the notes under the row, and the one that a person left on the board. `None` if there are none.
+    fn notes_hash(&self) -> Option<ProofHash> {
+        let (in_plan, on_board) = (self.plan.notes(self.row), self.persons_note().unwrap_or_default());
+        let has_any = !in_plan.is_empty() || !on_board.is_empty();
+        has_any.then(|| ProofHash::of(&[in_plan.as_bytes(), on_board.as_bytes()]))
+    }
+
+    /// Kept work may pass its proof, and still not do what a later note asks.
+    fn has_unread_notes(&self) -> bool {
+        self.notes_hash().is_some_and(|now| self.story.notes_read != Some(now))
     }
 
     fn branch(&self) -> Result<Branch> {

@@ -27,7 +27,7 @@ const PLAN: &str = "\
 fn the_prompt_has_what_the_row_needs_and_no_command_of_ours() {
     let repo = Dir::repo(PLAN);
     repo.write("AGENTS.md", "Use tabs.\n");
-    repo.write("CLAUDE.md", "Not this one.\n");
+    repo.write("CLAUDE.md", "@AGENTS.md\n");
     repo.write(".claude/skills/present/SKILL.md", "---\nname: present\n---\n");
     repo.shadow("init --agents codex").ok();
     repo.commit("Add instructions");
@@ -56,7 +56,7 @@ fn the_prompt_has_what_the_row_needs_and_no_command_of_ours() {
     ] {
         assert!(prompt.contains(wanted), "{wanted}\n{prompt}");
     }
-    for unwanted in ["git shadow", "/absent", "Not this one", "Not committed"] {
+    for unwanted in ["git shadow", "/absent", "Not committed"] {
         assert!(!prompt.contains(unwanted), "{unwanted}\n{prompt}");
     }
     assert_eq!(prompt.matches("\nRESUME:").count(), 1);
