@@ -3,8 +3,8 @@
 use crate::base::error::Exit;
 use crate::base::text;
 use crate::cli::ui::{GOOD, Report, Ui};
-use crate::land::queue::PullRequest;
-use crate::ops::land_request::LandRequested;
+use crate::land::target::PullRequest;
+use crate::ops::land::LandRequested;
 
 // For `run`. A doc comment here would replace that command's description.
 #[derive(Clone, Debug, clap::Args)]

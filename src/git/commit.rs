@@ -21,7 +21,7 @@ pub(super) const WORKTREE_LOCK: &str = "shadow-plan.lock";
 /// The right to write a plan in this worktree, to commit there, and to move its branch.
 #[derive(Debug)]
 pub struct WorktreeLock<'a> {
-    repo: &'a Repo,
+    pub(super) repo: &'a Repo,
     held: Option<fs::Lock>,
 }
 

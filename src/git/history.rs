@@ -184,7 +184,12 @@ impl Repo {
 
     /// How HEAD has moved in this worktree, newest first. Empty where git keeps no reflog.
     pub fn head_moves(&self, most: usize) -> Result<Vec<HeadMove>> {
-        let reflog = ["--walk-reflogs", "--format=%H %gs", &format!("-{most}"), "HEAD", "--"];
+        self.moves_of("HEAD", most)
+    }
+
+    /// How a ref that exists has moved, newest first.
+    pub fn moves_of(&self, name: &str, most: usize) -> Result<Vec<HeadMove>> {
+        let reflog = ["--walk-reflogs", "--format=%H %gs", &format!("-{most}"), name, "--"];
         let read = |item: &String| {
             let (to, why) = item.split_once(' ')?;
             Some(HeadMove {

@@ -1,19 +1,14 @@
 //! Which rows that were proven elsewhere have had their work merged into a branch.
 
-use super::check::check_plan;
 use super::completion::Completion;
-use super::error::Error;
-use super::prove::prove_arrived;
+use super::request::Work;
 use crate::base::error::Result;
 use crate::base::id::RowId;
-use crate::base::time::Span;
-use crate::board::Writer;
 use crate::board::claim::{Claim, GRACE, Record};
-use crate::evidence::proof::Provers;
-use crate::evidence::{self, Receipt, ReceiptNote};
+use crate::evidence;
 use crate::git::history::Commit;
 use crate::git::{Oid, Repo};
-use crate::plan::Proof;
+use crate::project::Project;
 use crate::status::Snapshot;
 
 /// How many of the newest commits that say `Closes` are read.
@@ -28,6 +23,8 @@ pub enum Arrival {
     Unknown,
     /// The row was completed on the branch, and that was reverted.
     TakenBack,
+    /// The work was merged, and none of it is left.
+    Reverted,
 }
 
 /// A row that the board has completed and the plan has not.
@@ -53,18 +50,27 @@ pub fn proven_rows(snapshot: &Snapshot<'_>, head: Oid) -> Result<Vec<ProvenRow>>
     let closings = repo.commits_saying_below(head, "closes", MOST_COMMITS)?;
     let closings: Vec<_> = closings
         .iter()
+        // The subject of a revert quotes that of the commit which it undoes.
+        .filter(|commit| {
+            !commit.subject().starts_with("Revert \"") || commit.subject().starts_with("Revert \"Revert \"")
+        })
         .map(|commit| (commit, evidence::closed_by(&commit.message)))
         .collect();
 
     let mut proven = Vec::new();
     for (record, claim) in records.into_iter().filter_map(|record| Some((record, record.claim()?))) {
         let closes =
-            |(commit, rows): &(&Commit, Vec<RowId>)| rows.contains(&claim.row) && is_since(repo, commit, claim);
-        let is_here =
-            claim.proven().is_some_and(|proven| repo.contains(head, proven.commit)) || closings.iter().any(closes);
+            |(commit, rows): &&(&Commit, Vec<RowId>)| rows.contains(&claim.row) && is_since(repo, commit, claim);
+        let closing: Vec<_> = closings.iter().filter(closes).map(|(commit, _)| *commit).collect();
+        let merged = claim
+            .proven()
+            .map(|proven| proven.commit)
+            .filter(|&proven| repo.contains(head, proven));
+        let is_here = merged.is_some() || !closing.is_empty();
         let has_history = || !repo.has_cut_history() || claim.work.base.is_some_and(|base| repo.contains(head, base));
         let arrival = match is_here {
             true if evidence::was_taken_back(snapshot.project, head, record)? => Arrival::TakenBack,
+            true if is_reverted(snapshot, claim.row, &closing, merged, head)? => Arrival::Reverted,
             true => Arrival::Here,
             false if has_history() => Arrival::NotHere,
             false => Arrival::Unknown,
@@ -78,39 +84,59 @@ pub fn proven_rows(snapshot: &Snapshot<'_>, head: Oid) -> Result<Vec<ProvenRow>>
     Ok(proven)
 }
 
-/// The rows of [`proven_rows`] whose work is in `head`.
-pub fn arrived(snapshot: &Snapshot<'_>, head: Oid) -> Result<Vec<ProvenRow>> {
-    let mut rows = proven_rows(snapshot, head)?;
-    rows.retain(|row| row.arrival == Arrival::Here);
-    Ok(rows)
+impl ProvenRow {
+    pub fn work(&self) -> Work {
+        Work::Arrived {
+            is_found: matches!(self.arrival, Arrival::Here | Arrival::Reverted),
+            is_reverted: self.arrival == Arrival::Reverted,
+        }
+    }
 }
 
-/// Proves a row again on `commit`, whose plan the snapshot shows, and gives the completion for that plan.
-pub fn complete_arrived(
+/// The plan as it will be once the merged rows have their receipts.
+pub fn with_merged_rows(project: &Project, text: &str, tip: Oid) -> Result<String> {
+    let mut merged = text.to_owned();
+    let rows = proven_rows(&Snapshot::new(project, text), tip)?;
+    for row in rows.iter().filter(|row| row.arrival == Arrival::Here) {
+        // A row whose proof was edited since it passed stays open.
+        if let Some(Ok(completed)) = Completion::of(&row.record).map(|done| done.apply(&merged)) {
+            merged = completed;
+        }
+    }
+    Ok(merged)
+}
+
+/// Whether the work came with changes, and `head` has none of them any more. The work is in the commits that close
+/// the row, and in the proven commit if that was `merged` as it is.
+fn is_reverted(
     snapshot: &Snapshot<'_>,
-    provers: &Provers,
-    writer: &Writer<'_>,
-    proven: &ProvenRow,
-    commit: Oid,
-    timeout: Option<Span>,
-) -> Result<Completion> {
-    let project = snapshot.project;
-    let row = snapshot.row(proven.row)?;
-    let recorded = Completion::of(&proven.record).zip(proven.record.claim());
-    let (mut done, claim) = recorded.ok_or(Error::NotProven { row: row.id })?;
-    check_plan(snapshot, row, &done.seat, writer)?;
-    done.apply(snapshot.text)?;
-    let mut notes = prove_arrived(project, provers, row, claim, commit, timeout)?;
-    if proven.arrival != Arrival::Here && !matches!(row.proof(), Some(Proof::Cmd(_))) {
-        notes.push(ReceiptNote::WorkNotFound);
+    row: RowId,
+    closing: &[&Commit],
+    merged: Option<Oid>,
+    head: Oid,
+) -> Result<bool> {
+    let repo = &snapshot.project.repo;
+    let mut pieces: Vec<_> = closing
+        .iter()
+        .filter_map(|commit| Some((commit.parent?, commit.id)))
+        .collect();
+    if merged.is_some_and(|merged| merged != head) {
+        let work = evidence::work_of(snapshot.project, &snapshot.plan, row)?;
+        pieces.extend(work.map(|work| (work.base, work.tip)));
     }
-    for note in notes {
-        project
-            .context()
-            .warn(format!("the receipt of {} will say: {note}", row.id));
-        done.proven.receipt = Receipt::with_note(&done.proven.receipt, note);
+    let mut had_changes = false;
+    for (before, after) in pieces {
+        let old_tree = repo.tree_of(before)?;
+        if old_tree == repo.tree_of(after)? {
+            continue;
+        }
+        had_changes = true;
+        let undone = repo.graft(after, repo.scratch_commit(old_tree, after)?, head)?;
+        if !undone.conflicts.is_empty() || undone.tree != repo.tree_of(head)? {
+            return Ok(false);
+        }
     }
-    Ok(done)
+    Ok(had_changes)
 }
 
 fn is_since(repo: &Repo, commit: &Commit, claim: &Claim) -> bool {

@@ -1,37 +1,15 @@
-//! The first step: all that the plan and the board can say before a proof runs. It does not look at HEAD.
+//! All that the plan and the board can say before a proof runs. It does not look at HEAD.
 
 use super::error::Error;
+use super::request::{Request, Work};
 use crate::base::error::Result;
 use crate::base::id::{Nonce, ProofHash, RowId, Seat};
-use crate::base::text;
+use crate::base::{person, text};
 use crate::board::claim::{Claim, Proven, Record, action};
-use crate::board::{Journal, Mode, Writer};
+use crate::board::{Journal, Writer};
 use crate::evidence::{Origin, ReceiptNote, RowKind, Subject};
 use crate::plan::{Doubt, Proof, Row};
 use crate::status::{Snapshot, checked_words};
-
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub row: RowId,
-    pub seat: Seat,
-    /// What was seen, for a `read` or `gate` row.
-    pub observed: Option<String>,
-    /// Takes the row's proof, paths and allowed doubts as the plan has them now, and not as they were claimed.
-    pub proof_changed: bool,
-    pub mode: Mode,
-}
-
-impl Check {
-    pub fn new(row: RowId, seat: Seat) -> Self {
-        Self {
-            row,
-            seat,
-            observed: None,
-            proof_changed: false,
-            mode: Mode::Online,
-        }
-    }
-}
 
 /// A row that its seat may complete, once it is proven.
 #[derive(Clone, Debug)]
@@ -63,7 +41,7 @@ impl Checked {
     }
 }
 
-pub fn check(snapshot: &Snapshot<'_>, request: &Check) -> Result<Checked> {
+pub fn check(snapshot: &Snapshot<'_>, request: &Request) -> Result<Checked> {
     let writer = Writer::new(&snapshot.board, &snapshot.project.settings()?, request.mode)?;
     let seat = &request.seat;
     let (journal, recorded) = own_journal(snapshot, &writer, request.row, seat)?;
@@ -91,6 +69,19 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Check) -> Result<Checked> {
             return Err(Error::ProofChanged { row: row.id }.into());
         }
     }
+    if request
+        .claim
+        .is_some_and(|made| claim.is_none_or(|claim| claim.id != made))
+    {
+        return Err(Error::ClaimReplaced { row: row.id }.into());
+    }
+    if request.observed.is_some() && row.is_gate() {
+        person::require(snapshot.project.context(), "sign a gate")?;
+    }
+    let has_arrived = matches!(request.work, Work::Arrived { .. });
+    if has_arrived && recorded.is_none() {
+        return Err(Error::NotProven { row: row.id }.into());
+    }
     let pinned = claim.filter(|_| !request.proof_changed);
     let (kind, command) = match row.proof() {
         Some(Proof::Cmd(argv)) if row.is_dod && !row.is_imported() => (RowKind::Milestone, Some(argv)),
@@ -115,8 +106,12 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Check) -> Result<Checked> {
         origin: claim
             .map(|claim| Origin::of(&snapshot.board, &journal, claim))
             .unwrap_or_default(),
-        notes: claim.map(|claim| changes_since(claim, row)).unwrap_or_default(),
-        observed: observation(row, request)?,
+        // Work that has arrived keeps the notes and the observation of its recorded receipt.
+        notes: match claim {
+            Some(claim) if !has_arrived => changes_since(claim, row),
+            _ => Vec::new(),
+        },
+        observed: if has_arrived { None } else { observation(row, request)? },
         recorded,
     })
 }
@@ -166,8 +161,7 @@ fn check_still_open(snapshot: &Snapshot<'_>, row: RowId, seat: &Seat) -> Result<
     })
 }
 
-/// What both `accept` and `land` ask of the plan.
-pub fn check_plan(snapshot: &Snapshot<'_>, row: &Row<'_>, seat: &Seat, writer: &Writer<'_>) -> Result<()> {
+fn check_plan(snapshot: &Snapshot<'_>, row: &Row<'_>, seat: &Seat, writer: &Writer<'_>) -> Result<()> {
     snapshot.check_open(row, seat)?;
     snapshot.check_needs(row, seat, writer, snapshot.project.context())?;
     match snapshot.plan.contradiction_for(row) {
@@ -181,7 +175,7 @@ pub fn check_plan(snapshot: &Snapshot<'_>, row: &Row<'_>, seat: &Seat, writer: &
     }
 }
 
-fn observation(row: &Row<'_>, Check { seat, observed, .. }: &Check) -> Result<Option<String>> {
+fn observation(row: &Row<'_>, Request { seat, observed, .. }: &Request) -> Result<Option<String>> {
     let refusal = match (row.proof(), observed) {
         (Some(Proof::Gate { person }), _) if person.to_lowercase() != seat.as_str().to_lowercase() => Error::Gate {
             row: row.id,

@@ -3,10 +3,12 @@
 use snafu::Snafu;
 
 use crate::base::error::{Advice, Advise, Code};
-use crate::base::hint::{Command, Hint, hint};
+use crate::base::hint::{Command, Hint, hint, then_again};
 use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::text;
 use crate::board::claim::Proven;
 use crate::evidence::Doubted;
+use crate::git::Oid;
 use crate::plan::Doubt;
 use crate::project;
 
@@ -51,10 +53,14 @@ pub enum Error {
     Shallow { row: RowId },
     #[snafu(display("{row} is completed on the board, but the plan's commit was not made: {why}"))]
     NotCommitted { row: RowId, why: String },
-    #[snafu(display("HEAD is detached, so there is no branch to push"))]
-    Detached,
-    #[snafu(display("the work is accepted, but the branch was not pushed: {why}"))]
-    NotPushed { why: String },
+    #[snafu(display("the work on {row} was merged, and has been reverted since"))]
+    Reverted { row: RowId },
+    #[snafu(display("what would land for {row} is not what was proven"))]
+    NotAsProven { row: RowId },
+    #[snafu(display("{row} has been claimed anew since this work began"))]
+    ClaimReplaced { row: RowId },
+    #[snafu(display("{branch} builds on the commit {}, which {target} has dropped or was never sent", lost.short()))]
+    OnDropped { branch: String, target: String, lost: Oid },
 }
 
 impl Advise for Error {
@@ -100,7 +106,7 @@ impl Advise for Error {
             Self::NotProven { .. } => {
                 Code::NotProven.advise(hint![Command::new("status").flag("fetch"), " lists the rows that are"])
             }
-            Self::TakenBack { row } => {
+            Self::TakenBack { row } | Self::Reverted { row } => {
                 Code::NotProven.advise(hint!["it is open again: claim it with ", reopen(row, None)])
             }
             Self::NotCompleted { row } => {
@@ -110,8 +116,14 @@ impl Advise for Error {
             Self::NotCommitted { .. } => {
                 Code::CommitFailed.advise("fix that, then run the same command again; the pass is kept for these files")
             }
-            Self::Detached => Code::Detached.advise("switch to a branch, or pass `--no-push`; nothing was changed"),
-            Self::NotPushed { .. } => Code::PushPending.advise("run `git pull --rebase && git push`"),
+            Self::NotAsProven { .. } => Code::Contended.advise("run the same command again"),
+            Self::ClaimReplaced { row } => Code::NotOwner.advise(hint![Command::new("log").row(*row), " says by whom"]),
+            Self::OnDropped { branch, target, lost } => Code::TargetRewritten.advise(then_again(&format!(
+                "run `git rebase --onto {} {} {}`",
+                text::shell_word(target),
+                lost.short(),
+                text::shell_word(branch)
+            ))),
         }
     }
 }

@@ -1,25 +1,47 @@
-//! Completes a row in four steps, which can be called apart and on any thread.
+//! The one way from a claim to a landing. A command says which [`Work`] and which target, and [`Queue::finish`] does
+//! the rest, so each rule is in one place and holds for all.
 //!
-//! 1. [`check`] asks the plan and the board whether the seat may complete the row.
-//! 2. [`prove`] runs the proof on one commit and weighs the evidence. It writes nothing, and gives a [`Verdict`].
-//! 3. [`record`] completes the row on the board. Before that nothing has changed.
-//! 4. [`Completion::commit`] flips the row in the plan, and adds its receipt.
+//! | Step | File | Does |
+//! |---|---|---|
+//! | | `pipeline` | Takes the steps below in order, and gives an [`Outcome`] |
+//! | 1 | `resume` | Goes on from a completion that the board has already |
+//! | 2 | `check`, `entry` | Ask the plan and the board whether the seat may finish the row, and find its work |
+//! | 3 | `screen` | Refuses what can be seen without running anything |
+//! | 4 | `build` | Makes the commit that would land |
+//! | 5 | `prove`, `verdict` | Run the proof on that commit, and judge the work. A dry run ends here |
+//! | 6 | `passed`, `record`, `completion` | Complete the row on the board, and in the plan's text |
+//! | 7 | `publish`, `target` | Move the target |
+//!
+//! `queue` lets several rows take steps 4 and 5 at once. `arrival` finds work that others have merged, and `verify`
+//! proves completed rows again.
 
 mod arrival;
+mod build;
 mod check;
 mod completion;
+mod entry;
 mod error;
+mod outcome;
+mod passed;
+mod pipeline;
+mod plans;
 mod prove;
+mod publish;
 pub mod queue;
 mod record;
+mod request;
+mod resume;
+mod screen;
+pub mod target;
 mod verdict;
 mod verify;
 
-pub use arrival::{Arrival, ProvenRow, arrived, complete_arrived, proven_rows};
-pub use check::{Check, Checked, check, recorded_by};
-pub use completion::{Completion, ServedPlan, restage_plan};
+pub use arrival::{Arrival, ProvenRow, proven_rows};
+pub use build::Shape;
 pub use error::Error;
-pub use prove::{Base, Prove, prove};
-pub use record::{receipt_time, record};
+pub use outcome::{Done, Outcome, Reached, Refusal};
+pub use plans::{ServedPlan, restage_plan};
+pub use record::receipt_time;
+pub use request::{BranchWork, Request, Step, Work};
 pub use verdict::{Verdict, with_missing_files};
 pub use verify::{Broken, VerifyRows, first_broken_commit, verify};

@@ -1,15 +1,14 @@
-//! The second step: runs a row's proof on one commit, and weighs the evidence.
+//! Runs a row's proof on one commit, and weighs the evidence.
 
 use super::check::Checked;
 use super::verdict::Verdict;
 use crate::base::error::Result;
 use crate::base::time::Span;
-use crate::board::claim::Claim;
 use crate::config::{Settings, Strictness};
 use crate::evidence::proof::{Provers, Purpose, Ran, Step, Trial};
-use crate::evidence::{self, Inquiry, Policy, ReceiptNote, RowKind, Rules, Subject, WorkBase};
+use crate::evidence::{self, Inquiry, Policy, ReceiptNote, Rules, WorkBase};
 use crate::git::Oid;
-use crate::plan::{Doubt, Proof, Row};
+use crate::plan::Doubt;
 use crate::project::Project;
 
 /// Where a row's work starts.
@@ -21,6 +20,8 @@ pub enum Base {
     Given(Oid),
     /// It is what this worktree has committed since the row's first claim. The commit to prove must be HEAD.
     OfClaim,
+    /// The work was judged where it was accepted. It is only proven again, which must run a test.
+    Arrived,
 }
 
 #[derive(Clone, Debug)]
@@ -65,12 +66,14 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
             notes.push(ReceiptNote::BaseGiven(base));
             Some(WorkBase::at(base))
         }
+        Base::Arrived => None,
         Base::OfClaim if row.claim.is_none() => Some(WorkBase::at(commit)),
         Base::OfClaim => evidence::base_of_work(repo, row.row, &row.origin, commit, &|file| provers.is_plan(file))?,
     };
     let first_base = row.origin.base.filter(|&first| repo.is_commit(first));
     let before = base.map(|base| base.commit).or(first_base);
-    let rules = Rules::new(repo, request.settings, before.into_iter().chain([commit]))?;
+    let judged_by = before.filter(|_| !matches!(request.base, Base::Arrived));
+    let rules = Rules::new(repo, request.settings, judged_by.into_iter().chain([commit]))?;
     let conditions = rules.conditions(project.context()).with_timeout(request.timeout);
     let policy = Policy {
         strictness: request.strictness.max(rules.strictness()),
@@ -111,56 +114,6 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         notes,
         observed: row.observed.clone(),
     })
-}
-
-/// Runs the proof and the suite of a row that was proven elsewhere, on a commit to which its work has come.
-/// Its doubts were weighed where it was accepted. Gives what the receipt must add.
-pub fn prove_arrived(
-    project: &Project,
-    provers: &Provers,
-    row: &Row<'_>,
-    claim: &Claim,
-    commit: Oid,
-    timeout: Option<Span>,
-) -> Result<Vec<ReceiptNote>> {
-    let repo = &project.repo;
-    let settings = project.settings()?;
-    let subject = Subject {
-        row: row.id,
-        kind: RowKind::Task,
-        command: match row.proof() {
-            Some(Proof::Cmd(argv)) => Some(argv),
-            _ => None,
-        },
-        paths: Vec::new(),
-    };
-    let rules = Rules::new(repo, &settings, [commit])?;
-    let inquiry = Inquiry {
-        project,
-        provers,
-        subject: &subject,
-        rules: &rules,
-        conditions: &rules.conditions(project.context()).with_timeout(timeout),
-        timeout,
-        base: None,
-        work: provers.tree(project, commit)?,
-    };
-    let mut notes = Vec::new();
-    let failed = match run_proof(&inquiry)?.filter(|ran| !ran.passed()) {
-        Some(failed) => Some(failed),
-        None => run_suites(
-            &inquiry,
-            claim.work.base.filter(|&base| repo.is_commit(base)),
-            &mut notes,
-        )?,
-    };
-    if let Some(failed) = failed {
-        return Err(failed.failure(commit).into());
-    }
-    if subject.command.is_some() && evidence::is_setup_uncommitted(repo, commit, &settings)? {
-        notes.push(ReceiptNote::UncommittedSetup);
-    }
-    Ok(notes)
 }
 
 /// `None` for a row that has no command.

@@ -293,16 +293,11 @@ impl Arguments for Accept {
     fn run(self, Call { context, .. }: &Call) -> Result<impl Serialize> {
         let acting = Acting::find(context, self.seat, self.row)?;
         let context = &acting.where_the_work_is(context)?;
-        let request = ops::accept::Accept {
-            observed: self.observed,
-            strictness: Strictness::Cheats,
-            ..ops::accept::Accept::new(acting.row, acting.seat)
-        };
-        if self.merge {
-            ops::merge::merge(context, request)
-        } else {
-            ops::accept::accept(context, request)
-        }
+        let mut accept = ops::accept::Accept::new(acting.row, acting.seat);
+        accept.merge = self.merge;
+        accept.request.observed = self.observed;
+        accept.request.strictness = Strictness::Cheats;
+        ops::accept::accept(context, accept)
     }
 }
 

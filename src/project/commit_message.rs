@@ -28,6 +28,7 @@ pub struct CommitMessage {
     row: Option<RowId>,
     paragraphs: Vec<String>,
     trailers: Vec<String>,
+    closes_in_title: bool,
 }
 
 impl CommitMessage {
@@ -53,12 +54,19 @@ impl CommitMessage {
             row: None,
             paragraphs: Vec::new(),
             trailers: Vec::new(),
+            closes_in_title: false,
         }
     }
 
     /// Fills a template's `{row}`.
     pub fn row(self, row: RowId) -> Self {
         Self { row: Some(row), ..self }
+    }
+
+    /// Ends the subject with `(closes ~ab12)`, for the row that was given.
+    pub fn closing_in_title(mut self) -> Self {
+        self.closes_in_title = true;
+        self
     }
 
     /// Adds a paragraph to the body. It is wrapped, and a blank one is left out.
@@ -80,6 +88,10 @@ impl CommitMessage {
     pub fn title(&self, settings: &Settings) -> String {
         let row = self.row.map(|row| row.to_string()).unwrap_or_default();
         let template = settings.commit_template().unwrap_or("{subject}").replace("{row}", &row);
+        let template = match self.row {
+            Some(row) if self.closes_in_title => template.replace("{subject}", &format!("{{subject}} (closes {row})")),
+            _ => template,
+        };
         let subject = match settings.commit_style() {
             CommitStyle::Plain => self.subject.clone(),
             CommitStyle::Conventional => self.conventional_subject(),

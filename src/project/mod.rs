@@ -7,6 +7,7 @@ pub mod files;
 mod find;
 mod known;
 mod names;
+mod plan_files;
 mod secrets;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ use crate::git::Repo;
 use crate::plan::{self, Plan};
 pub use known::{Known, Lost};
 pub use names::{BRANCHES, branch_for, closing_line};
+pub use plan_files::PlanFiles;
 
 #[derive(Debug, Snafu)]
 pub enum Error {

@@ -1,19 +1,19 @@
-//! What is on a row's branch: which commits are a run's own, and whether the work keeps to the rules on plans.
+//! What is on a row's branch: which commits are a run's own.
 //!
 //! A run's own commits are squashed when the row lands. Once anyone else has committed to the branch, all of it
 //! lands as it is.
 
-use super::{Error, Run};
+use super::Run;
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
-use crate::config;
+use crate::engine::calls::claim_on;
 use crate::git::Oid;
 use crate::git::history::Commit;
-use crate::land::queue::Destination;
-use crate::plan::{self, Plan, Row};
+use crate::land::target;
+use crate::plan::Row;
 use crate::project::commit_message::CommitMessage;
-use crate::project::{Project, closing_line};
+use crate::project::{Project, branch_for, closing_line};
 
 const TRAILER: &str = "Shadow-Run: ";
 /// More commits than any run makes for one row.
@@ -94,27 +94,26 @@ pub struct Branch {
 impl Branch {
     pub fn read(run: &Run<'_>, project: &Project, row: RowId, tip: Oid) -> Result<Self> {
         let target = run.queue.tip(project)?;
-        let unrelated = || Error::Conflict {
+        let repo = &project.repo;
+        let unrelated = || target::Error::Unrelated {
             target: run.queue.target().to_owned(),
-            files: vec!["its whole history".into()],
         };
-        let mut base = project.repo.merge_base(tip, target)?.ok_or_else(unrelated)?;
+        let mut base = repo.merge_base(tip, target)?.ok_or_else(unrelated)?;
         let mut commits = if base == tip {
             Vec::new()
         } else {
-            project.repo.line(tip, Some(target), MOST_COMMITS)?
+            repo.line(tip, Some(target), MOST_COMMITS)?
         };
         let is_persons = |commit: &Commit| Progress::of(commit, row).is_none();
-        // Commits that the target had when the work began, and has since dropped or amended, are no part of the work.
-        if commits.iter().any(is_persons)
-            && let Some(dropped) = run.queue.dropped_below(project, tip)?
-        {
-            let above = commits.iter().take_while(|commit| commit.id != dropped).count();
-            let is_runs_start = commits[..above].last().is_some_and(|first| !is_persons(first));
-            if is_runs_start || run.queue.destination() != Destination::Local {
-                commits.truncate(above);
-                base = dropped;
-            }
+        if commits.iter().any(is_persons) {
+            let claimed_at = claim_on(project, row)?.and_then(|claim| claim.work.base);
+            let name = branch_for(&project.plan, row);
+            base = run
+                .queue
+                .trunk(project)?
+                .start_of(repo, &name, tip, claimed_at)?
+                .unwrap_or(base);
+            commits.retain(|commit| !repo.contains(base, commit.id));
         }
         let persons = commits.iter().find(|commit| is_persons(commit));
         Ok(Self {
@@ -138,44 +137,5 @@ impl Branch {
             return Ok(Vec::new());
         }
         Ok(project.repo.changed_files(self.engines_base(), self.tip)?)
-    }
-
-    /// A row that is open where the branch began, and that the branch's plan has as completed.
-    pub fn completed_row(&self, project: &Project) -> Result<Option<RowId>> {
-        let read = |commit| {
-            let bytes = project.repo.file_at(commit, project.plan.as_str(), plan::MAX_BYTES)?;
-            Ok::<_, crate::git::Error>(text::from_bytes(&bytes.unwrap_or_default()).into_owned())
-        };
-        let (before, after) = (read(self.base)?, read(self.tip)?);
-        let before = Plan::parse(&before);
-        let was_open = |row: &&Row<'_>| before.row(row.id).is_some_and(|earlier| !earlier.is_completed());
-        let after = Plan::parse(&after);
-        let completed = after.rows().iter().filter(|row| row.is_completed()).find(was_open);
-        Ok(completed.map(|row| row.id))
-    }
-}
-
-impl Run<'_> {
-    /// Whether a file, named from the root, is a plan, a page of its archive, a link to a plan, or what one links to.
-    pub fn is_plan(&self, file: &str) -> bool {
-        let real = self.root.join(file).canonicalize().ok();
-        let mut plans = self.plans.iter().chain([&self.plan]);
-        self.queue.provers().is_plan(file)
-            || plans.any(|plan| {
-                file.eq_ignore_ascii_case(plan.as_str())
-                    || (real.is_some() && real == self.root.join(plan.as_str()).canonicalize().ok())
-            })
-    }
-
-    /// What an engine may never change, whatever doubts are allowed.
-    pub fn forbidden_change(&self, row: &Row<'_>, files: &[String]) -> Option<Error> {
-        if let Some(plan) = files.iter().find(|file| self.is_plan(file)) {
-            let plan = text::bounded(plan, 200);
-            return Some(Error::PlanEdited { plan });
-        }
-        // The settings say how later proofs are run, so only a row whose paths cover them may change them.
-        let changes_settings = files.iter().any(|file| file.eq_ignore_ascii_case(config::FILE_NAME));
-        let may_change_them = row.paths().iter().any(|glob| glob.matches(config::FILE_NAME));
-        (changes_settings && !may_change_them).then_some(Error::SettingsEdited)
     }
 }

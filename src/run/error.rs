@@ -8,7 +8,6 @@ use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::{Command, Hint, hint, then_again};
 use crate::base::id::{PlanPath, RowId, Seat};
 use crate::base::text;
-use crate::config;
 use crate::project;
 
 #[derive(Debug, Snafu)]
@@ -25,14 +24,6 @@ pub enum Error {
     BadNotify { why: String },
     #[snafu(display("{row} was not taken: {why}"))]
     NotTaken { row: RowId, why: String, next: Hint },
-    #[snafu(display("the work changes {plan}, which only the proof may do"))]
-    PlanEdited { plan: String },
-    #[snafu(display("a commit on {branch} completes {row} in the plan, which only its proof may do"))]
-    CompletedByHand { branch: String, row: RowId },
-    #[snafu(display("the work changes files outside the row's paths: {}", config::FILE_NAME))]
-    SettingsEdited,
-    #[snafu(display("the work conflicts with {target} in {}", text::list(files, 8)))]
-    Conflict { target: String, files: Vec<String> },
     #[snafu(display("the review found {}", text::count(*count, "grave fault")))]
     Findings { count: usize },
     #[snafu(display("the pre-commit hook refuses the work:\n{said}"))]
@@ -65,13 +56,6 @@ impl Advise for Error {
                 Code::BadSettings.advise("set it with `git config shadow.notify 'PROGRAM ARGUMENTS'`")
             }
             Self::NotTaken { next, .. } => Code::NothingReady.advise(next.clone()),
-            Self::PlanEdited { .. } => Code::PlanEdited.advise("run the same command again to have it undone"),
-            Self::CompletedByHand { .. } => Code::PlanEdited.advise(then_again("set the row back on that branch")),
-            Self::SettingsEdited => Code::OutsidePaths.advise("run the same command again to have it undone"),
-            Self::Conflict { target, .. } => Code::Conflict.advise(then_again(&format!(
-                "rebase the kept branch on {}",
-                text::shell_word(target)
-            ))),
             Self::Findings { .. } => Code::Unfinished.advise("run the same command again"),
             Self::HookRefused { .. } => Code::HookRefused.advise(then_again("mend the kept branch")),
             Self::MessageRefused { .. } => {

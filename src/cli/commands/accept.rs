@@ -9,8 +9,8 @@ use crate::base::text;
 use crate::cli::args::{ByOrBound, Finish, Row, unconfirmed};
 use crate::cli::ui::{GOOD, Report, Ui};
 use crate::config::Strictness;
+use crate::land::{Request, Work};
 use crate::ops::accept::{self as ops, Accepted};
-use crate::ops::merge::merge;
 use crate::plan::Doubt;
 use crate::project::closing_line;
 
@@ -52,25 +52,25 @@ impl Accept {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
         let acting = self.by.acting(context, &self.row)?;
         let context = &acting.where_the_work_is(context)?;
-        let request = ops::Accept {
+        let request = Request {
             observed: self.observed,
-            board_only: self.board_only,
             proof_changed: self.proof_changed,
             strictness: if self.strict { Strictness::All } else { Strictness::Off },
             allow: self.allow,
-            base: self.base,
+            given_base: self.base,
             dry_run: self.dry_run,
-            push: self.finish.push(),
             timeout: self.finish.timeout(),
             mode: self.finish.offline.mode(),
-            ..ops::Accept::new(acting.row, acting.seat)
+            ..Request::new(acting.row, acting.seat, Work::Head)
+        };
+        let accept = ops::Accept {
+            request,
+            merge: self.merge,
+            board_only: self.board_only,
+            push: self.finish.push(),
         };
         crate::cli::signals::cancel_on_signal(context);
-        let accepted = match self.merge {
-            true => merge(context, request)?,
-            false => ops::accept(context, request)?,
-        };
-        ui.show(&accepted)
+        ui.show(&ops::accept(context, accept)?)
     }
 }
 

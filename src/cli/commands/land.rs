@@ -8,7 +8,6 @@ use crate::base::text;
 use crate::cli::args::{Finish, Row};
 use crate::cli::ui::{BAD, GOOD, Report, Ui};
 use crate::ops::land::{self as ops, Landed};
-use crate::ops::land_request::{is_default, land_request};
 
 #[derive(Debug, Args)]
 pub struct Land {
@@ -17,16 +16,13 @@ pub struct Land {
     /// Bring the receipts to the remote's default branch in one pull request [default: accept.mode]
     #[arg(long, conflicts_with_all = ["push", "no_push", "offline"])]
     pr: bool,
-    /// Accepted and not needed
-    #[arg(long, value_name = "SEAT", hide = true)]
-    by: Option<String>,
     #[command(flatten)]
     finish: Finish,
 }
 
 impl Land {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
-        let Self { row, finish, pr, .. } = self;
+        let Self { row, finish, pr } = self;
         let land = ops::Land {
             row: row.given(),
             push: finish.push(),
@@ -34,8 +30,8 @@ impl Land {
             mode: finish.offline.mode(),
         };
         crate::cli::signals::cancel_on_signal(context);
-        if pr || is_default(context, &land)? {
-            return ui.show(&land_request(context, land)?);
+        if pr || land.wants_request(context)? {
+            return ui.show(&ops::land_by_request(context, land)?);
         }
         ui.show(&ops::land(context, land)?)
     }

@@ -53,7 +53,7 @@ fn reports() -> Vec<(&'static str, SchemaOf)> {
         report::<ops::graph::Drawn>("graph"),
         report::<ops::renew::Renewed>("renew"),
         report::<ops::land::Landed>("land"),
-        report::<ops::land_request::LandRequested>("land --pr"),
+        report::<ops::land::LandRequested>("land --pr"),
         report::<ops::log::History>("log"),
         report::<ops::sync::SyncReport>("sync, fetch, push"),
         report::<ops::priority::Prioritized>("priority"),

@@ -1,9 +1,14 @@
 //! A row as an engine's task: what it is told, and what it may change.
 
+use snafu::Snafu;
+
 use super::Error;
+use crate::base::error::{Advice, Advise, Code};
 use crate::base::id::{PlanPath, RowId};
+use crate::base::text;
 use crate::config;
 use crate::plan::{Glob, Plan, Proof, Row};
+use crate::project::PlanFiles;
 
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -47,10 +52,7 @@ impl Task {
     pub fn prompt(&self, packet: &str) -> String {
         let paths = match self.paths.as_slice() {
             [] => format!("- Do not change {}.\n", config::FILE_NAME),
-            paths => format!(
-                "- Change only files that match: {}\n",
-                crate::base::text::list(paths, usize::MAX)
-            ),
+            paths => format!("- Change only files that match: {}\n", text::list(paths, usize::MAX)),
         };
         format!(
             "Do the one task on the RESUME line of this packet, in the current folder, so that its PROOF passes.\n\n\
@@ -78,7 +80,7 @@ impl Task {
         let outside: Vec<_> = files
             .iter()
             .filter(is_outside)
-            .map(|file| crate::base::text::bounded(file, 200))
+            .map(|file| text::bounded(file, 200))
             .collect();
         if outside.is_empty() {
             Ok(())
@@ -86,4 +88,37 @@ impl Task {
             Err(Error::OutsidePaths { files: outside })
         }
     }
+}
+
+/// What an engine may never change, whatever doubts are allowed.
+#[derive(Clone, Debug, Snafu)]
+pub enum Forbidden {
+    #[snafu(display("the work changes {plan}, which only the proof may do"))]
+    Plan { plan: String },
+    #[snafu(display("the work changes files outside the row's paths: {}", config::FILE_NAME))]
+    Settings,
+}
+
+impl Advise for Forbidden {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::Plan { .. } => Code::PlanEdited.advise("undo that change"),
+            Self::Settings => Code::OutsidePaths.advise("undo that change"),
+        }
+    }
+}
+
+/// The first rule that an engine breaks by changing `files`, for a row with these `paths`.
+pub fn forbidden_change(files: &[String], plans: &PlanFiles, paths: &[Glob]) -> Option<Forbidden> {
+    if let Some(plan) = files.iter().find(|file| plans.is_reached_by(file)) {
+        let plan = text::bounded(plan, 200);
+        return Some(Forbidden::Plan { plan });
+    }
+    // The settings say how later proofs are run, so only a row whose paths cover them may change them.
+    let changes_settings = files.iter().any(|file| file.eq_ignore_ascii_case(config::FILE_NAME));
+    let may_change_them = paths.iter().any(|glob| glob.matches(config::FILE_NAME));
+    if changes_settings && !may_change_them {
+        return Some(Forbidden::Settings);
+    }
+    None
 }

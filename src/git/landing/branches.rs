@@ -2,8 +2,9 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::base::{fs, text};
 use crate::git::program::patiently;
 use crate::git::{Oid, Remote, Repo, Result, WorktreeLock};
 
@@ -14,6 +15,22 @@ pub struct Upstream {
     /// Without `refs/heads/`.
     pub branch: String,
 }
+
+/// A branch that a worktree is rebasing or bisecting. Git does not list it as checked out, but must find it unmoved.
+#[derive(Clone, Debug)]
+pub struct UnderWay {
+    pub root: PathBuf,
+    pub branch: String,
+    pub operation: &'static str,
+}
+
+/// The files in a worktree's git folder that name such branches, each on a line of its own.
+const UNDER_WAY: [(&str, &str); 4] = [
+    ("rebase-merge/head-name", "rebase"),
+    ("rebase-merge/update-refs", "rebase"),
+    ("rebase-apply/head-name", "rebase"),
+    ("BISECT_START", "bisect"),
+];
 
 impl Upstream {
     /// Another branch of the same remote, or a pattern of them.
@@ -41,7 +58,7 @@ impl Upstream {
 
 impl std::fmt::Display for Upstream {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}/{}", self.remote, crate::base::text::bounded(&self.branch, 200))
+        write!(f, "{}/{}", self.remote, text::bounded(&self.branch, 200))
     }
 }
 
@@ -93,10 +110,31 @@ impl Repo {
             if let Some(path) = line.strip_prefix(b"worktree ") {
                 root = OsStr::from_bytes(path).into();
             } else if let Some(branch) = line.strip_prefix(b"branch refs/heads/") {
-                found.push((root.clone(), crate::base::text::from_bytes(branch).into_owned()));
+                found.push((root.clone(), text::from_bytes(branch).into_owned()));
             }
         }
         Ok(found)
+    }
+
+    /// In every worktree of the clone. It starts no process.
+    pub fn branches_under_way(&self) -> Vec<UnderWay> {
+        let read = |file: PathBuf| text::from_bytes(&std::fs::read(file).unwrap_or_default()).into_owned();
+        let linked = fs::entries(&self.common_dir().join("worktrees")).map(|entry| entry.path());
+        let mut found = Vec::new();
+        for git_dir in linked.chain([self.common_dir().to_owned()]) {
+            for (file, operation) in UNDER_WAY {
+                for line in read(git_dir.join(file)).lines() {
+                    let pointer = read(git_dir.join("gitdir"));
+                    let root = Path::new(pointer.trim_end()).parent().unwrap_or(self.main_root());
+                    found.push(UnderWay {
+                        root: root.to_owned(),
+                        branch: line.trim_start_matches("refs/heads/").to_owned(),
+                        operation,
+                    });
+                }
+            }
+        }
+        found
     }
 
     /// Moves a branch that no worktree has checked out, or makes it. Fails unless it is at `old`.
@@ -109,6 +147,18 @@ impl Repo {
 }
 
 impl WorktreeLock<'_> {
+    /// Undoes what a fast-forward `from` one commit `to` another wrote, when the branch went to `head` instead.
+    /// Git overwrites no edit for this, and passes over the files that were not written.
+    pub fn take_back_files(&self, from: Oid, to: Oid, head: Oid) -> Result<()> {
+        let mut files = Vec::new();
+        for change in self.repo.changes(from, to)? {
+            let version = self.repo.version_at(head, &change.path)?;
+            files.push((change.path, version));
+        }
+        let undone = self.repo.commit_with(to, &files)?;
+        patiently(|| self.git(&["read-tree", "-m", "-u", &to.to_string(), &undone.to_string()]))
+    }
+
     /// Points the checked-out branch at a commit that need not descend from it. Git refuses to overwrite an
     /// edit, but not an ignored file, so ask [`Repo::endangered`] first.
     pub fn reset_keeping_edits(&self, to: Oid) -> Result<()> {

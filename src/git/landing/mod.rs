@@ -3,4 +3,4 @@
 mod branches;
 mod graft;
 
-pub use branches::Upstream;
+pub use branches::{UnderWay, Upstream};

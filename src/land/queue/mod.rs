@@ -1,70 +1,46 @@
-//! Brings finished work to its target: merge it, prove the result, and move the target ahead.
+//! What the rows that go to one target share: the provers, and the line in which they wait.
 //!
-//! Each job calls [`Queue::submit`] on its own thread, which builds and proves that job's row. `line` decides
-//! what each row does next, and the thread at the front lands every row that has passed.
+//! Each job calls [`Queue::finish`] on its own thread, which builds and proves that job's row. `line` decides what
+//! each row does next, and the thread at the front lands every row that has passed.
 
-mod branch;
-mod candidate;
-mod completions;
-mod entry;
-mod error;
-mod landing;
 mod line;
-mod published;
-mod pull_request;
-mod remote;
+mod race;
 mod shared_line;
-mod submit;
-mod target;
-mod turns;
 
-pub use branch::{Branch, plan_at};
-pub use candidate::Shape;
-pub use entry::{Outcome, Step, Submission};
-pub use error::Error;
-pub use pull_request::PullRequest;
-pub use remote::RemoteBranch;
-pub use target::Destination;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::record::Completions;
+use super::screen::screen_for_push;
+pub use super::target::Destination;
+use super::target::{LocalTurns, Published, Target};
 use crate::base::error::Result;
+use crate::base::id::RowId;
 use crate::evidence::proof::Provers;
 use crate::git::Oid;
 use crate::project::Project;
-use completions::Completions;
-use published::Published;
-use shared_line::SharedLine;
-use target::Target;
-use turns::LocalTurns;
+use crate::workspace::Trunk;
+pub(super) use race::Race;
+pub(super) use shared_line::{SharedLine, Task};
 
 /// Shared by threads. Each passes its own [`Project`] for the worktree that the queue was made in.
 pub struct Queue {
-    target: Target,
+    pub(super) target: Target,
+    pub(super) line: SharedLine,
+    pub(super) turns: LocalTurns,
     name: String,
     provers: Provers,
-    line: SharedLine,
-    turns: LocalTurns,
 }
 
 impl Queue {
-    /// Checks that work can land, and fetches a target that is at a remote.
+    /// For a run. Checks that work can land, and fetches a target that is at a remote.
     pub fn new(project: &Project, destination: Destination, provers: Provers) -> Result<Self> {
-        Self::with_target(project, Target::open(project, destination)?, provers)
+        Self::onto(project, Target::open(project, destination)?, provers)
     }
 
-    /// For a branch of this clone that need not be checked out.
-    pub fn onto(project: &Project, branch: Branch, provers: Provers) -> Result<Self> {
-        Self::with_target(project, Target::Local(branch), provers)
-    }
-
-    fn with_target(project: &Project, target: Target, provers: Provers) -> Result<Self> {
-        project.repo.check_can_commit()?;
-        let (tip, _) = target.plan(project)?;
+    pub fn onto(project: &Project, target: Target, provers: Provers) -> Result<Self> {
         Ok(Self {
             name: target.name(),
-            line: SharedLine::new(tip, provers.count()),
+            line: SharedLine::new(target.first_tip(project)?, provers.count()),
             turns: LocalTurns::default(),
             target,
             provers,
@@ -74,6 +50,10 @@ impl Queue {
     /// The target as git would name it: `main`, or `origin/main`.
     pub fn target(&self) -> &str {
         &self.name
+    }
+
+    pub fn into_target(self) -> Target {
+        self.target
     }
 
     pub fn destination(&self) -> Destination {
@@ -96,47 +76,27 @@ impl Queue {
 
     /// The tip, and its plan. For pull requests, the rows whose work has been merged show as completed.
     pub fn plan(&self, project: &Project) -> Result<(Oid, String)> {
-        self.target.plan(project)
+        let served = self.target.served(project)?;
+        Ok((served.tip(project)?, served.text))
     }
 
-    /// Where a branch left the target. After a forced push, that may be a commit which the target has dropped.
-    /// A local target may have dropped a commit because the user moved it to this very branch, so that is no base.
-    fn base_of(&self, project: &Project, work: Oid) -> Result<Oid> {
-        if self.target.remote().is_some()
-            && let Some(dropped) = self.dropped_below(project, work)?
-        {
-            return Ok(dropped);
-        }
-        let target = self.name.clone();
-        let base = project.repo.merge_base(work, self.tip(project)?)?;
-        Ok(base.ok_or(Error::Unrelated { target })?)
-    }
-
-    /// The newest commit of `work` that the target has had, if the target has since been rewritten without it.
-    pub fn dropped_below(&self, project: &Project, work: Oid) -> Result<Option<Oid>> {
-        let repo = &project.repo;
-        let name = match self.target.remote() {
-            Some(remote) => remote.upstream.tracking(),
-            None => format!("refs/heads/{}", self.name),
-        };
-        let Some(tip) = repo.resolve(&name)? else {
-            return Ok(None);
-        };
-        let fork = repo.reflog_fork_point(&name, work)?;
-        Ok(fork.filter(|&fork| !repo.contains(tip, fork)))
+    /// What tells a branch's own commits from the target's.
+    pub fn trunk(&self, project: &Project) -> Result<Trunk> {
+        self.target.trunk(project)
     }
 
     /// Under `--sync`, moves the local branch to the upstream, and completes on the board the rows that landed there.
     pub fn catch_up(&self, project: &Project) -> Result<()> {
         match &self.target {
-            Target::Sync(synced) => synced.catch_up(project),
-            Target::Local(_) | Target::PullRequest(_) => Ok(()),
+            Target::Upstream(synced) => synced.catch_up(project),
+            _ => Ok(()),
         }
     }
 
     /// Learns what other machines have done. It does nothing for a local target.
     pub fn refresh(&self, project: &Project) -> Result<()> {
-        self.target.refresh(project)?;
+        self.target.fetch(project)?;
+        self.catch_up(project)?;
         self.line.observe(|| self.tip(project))
     }
 
@@ -151,12 +111,24 @@ impl Queue {
         let (Some(published), Some(tip)) = (self.published(project, branch), project.repo.branch_tip(branch)?) else {
             return Ok(());
         };
-        // The push would bring back what was dropped, which may be a leaked secret.
-        if self.dropped_below(project, tip)?.is_some() {
+        let row = branch
+            .rsplit(['-', '/'])
+            .next()
+            .and_then(|id| RowId::from_bare(id.as_bytes()));
+        let base = self.target.start_of(project, row, branch, tip)?;
+        // The push would publish commits that the remote has dropped or was never sent, which may hold a secret.
+        if !published.may_build_on(base)? {
             return Ok(());
         }
-        entry::refuse_copied_files(project, self.base_of(project, tip)?, tip)?;
+        screen_for_push(project, base, tip)?;
         published.replace(tip, &Completions::default())
+    }
+
+    /// Deletes the remote's copy of a branch whose work has landed.
+    pub(super) fn retire_branch(&self, project: &Project, branch: &str) {
+        if let Some(Err(failure)) = self.published(project, branch).map(|published| published.retire()) {
+            project.context().warn(failure.message);
+        }
     }
 
     fn published<'a>(&'a self, project: &'a Project, branch: &str) -> Option<Published<'a>> {
@@ -164,9 +136,4 @@ impl Queue {
             .remote()
             .map(|remote| Published::new(project, remote, branch))
     }
-}
-
-/// No lock here guards a state that a panic can leave half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

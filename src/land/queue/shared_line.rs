@@ -1,35 +1,20 @@
 //! The [`Line`], shared by the threads whose rows are in it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::entry::Entry;
 use super::line::{Line, Move, Ticket, Trial};
-use super::{Error, locked};
 use crate::base::context::{CancelToken, Context};
 use crate::base::error::Result;
 use crate::git::Oid;
-use crate::land::{Completion, Verdict};
+use crate::land::outcome::Done;
+use crate::land::passed::Passed;
+use crate::land::publish::Batch;
+use crate::land::target::{Error, locked};
 
 /// How often a wait looks at the cancel token.
 const TICK: Duration = Duration::from_millis(50);
-
-/// A row that has passed, with all that another thread needs to land it.
-#[derive(Clone, Debug)]
-pub struct Passed {
-    pub entry: Arc<Entry>,
-    /// What it was merged with.
-    pub on: Oid,
-    pub verdict: Verdict,
-}
-
-/// Rows that have landed, in order, and the target's tip after them.
-#[derive(Debug)]
-pub struct Batch {
-    pub completions: Vec<Completion>,
-    pub tip: Oid,
-}
 
 pub struct SharedLine {
     state: Mutex<State>,
@@ -40,7 +25,7 @@ struct State {
     line: Line<Oid>,
     cancels: BTreeMap<Ticket, CancelToken>,
     passed: BTreeMap<Ticket, Passed>,
-    landed: BTreeMap<Ticket, (Completion, Oid)>,
+    landed: BTreeMap<Ticket, Done>,
     waited_for_provers: Duration,
 }
 
@@ -60,16 +45,13 @@ pub enum Task {
     },
     Land {
         on: Oid,
-        rows: Vec<Passed>,
+        first: Box<Passed>,
+        behind: Vec<Passed>,
     },
     Blame {
         on: Oid,
     },
-    Done {
-        completion: Completion,
-        tip: Oid,
-        verdict: Box<Verdict>,
-    },
+    Done(Box<Done>),
 }
 
 impl SharedLine {
@@ -128,15 +110,8 @@ impl Member<'_> {
         let ticket = self.ticket;
         let mut state = locked(&self.shared.state);
         loop {
-            if let Some((completion, tip)) = state.landed.remove(&ticket)
-                && let Some(passed) = state.passed.remove(&ticket)
-            {
-                let verdict = Box::new(passed.verdict);
-                return Ok(Task::Done {
-                    completion,
-                    tip,
-                    verdict,
-                });
+            if let Some(done) = state.landed.remove(&ticket) {
+                return Ok(Task::Done(Box::new(done)));
             }
             if context.is_cancelled() && state.line.leave(ticket) {
                 return Err(Error::Interrupted.into());
@@ -150,8 +125,10 @@ impl Member<'_> {
                 }
                 Move::Land { on, rows } => {
                     self.is_landing = true;
-                    let rows = rows.iter().filter_map(|row| state.passed.get(row)).cloned().collect();
-                    return Ok(Task::Land { on, rows });
+                    let mut rows = rows.iter().filter_map(|row| state.passed.get(row)).cloned();
+                    let first = Box::new(rows.next().ok_or(Error::Interrupted)?);
+                    let behind = rows.collect();
+                    return Ok(Task::Land { on, first, behind });
                 }
                 Move::Blame { on } => return Ok(Task::Blame { on }),
                 Move::WaitForProver => {
@@ -183,12 +160,11 @@ impl Member<'_> {
     pub fn landed(&mut self, batch: Option<Batch>) {
         self.is_landing = false;
         self.shared.change(|state| {
-            let Some(Batch { completions, tip }) = batch else {
+            let Some(Batch { rows, tip }) = batch else {
                 return state.line.did_not_land();
             };
-            let tickets = state.line.landed(completions.len(), tip);
-            let results = completions.into_iter().map(|completion| (completion, tip));
-            state.landed.extend(tickets.into_iter().zip(results));
+            let tickets = state.line.landed(rows.len(), tip);
+            state.landed.extend(tickets.into_iter().zip(rows));
         });
     }
 }

@@ -1,4 +1,4 @@
-//! Hands finished work to the queue, and reads what comes back.
+//! Hands finished work to the pipeline, and reads what comes back.
 
 use super::setback::{Kind, Setback};
 use super::{Job, OpenStep};
@@ -10,8 +10,8 @@ use crate::config::Strictness;
 use crate::engine;
 use crate::evidence::proof;
 use crate::git::checkout::row_worktree::HookRefusal;
-use crate::land::queue::{self, PullRequest, Shape, Submission};
-use crate::land::{self, Check, Verdict};
+use crate::land::target::PullRequest;
+use crate::land::{self, BranchWork, Done, Reached, Refusal, Request, Shape, Verdict, Work};
 use crate::project::commit_message::CommitMessage;
 use crate::run::Error;
 use crate::run::branch::{Branch, Progress, landing_message};
@@ -50,102 +50,66 @@ impl Job<'_> {
     fn check_and_queue(&self, step: &OpenStep, message: CommitMessage) -> Result<Submitted> {
         let run = self.run;
         let mut branch = self.branch()?;
-        let files = branch.engines_files(self.project)?;
-        if run.settings.commit_hooks() && !files.is_empty() {
+        if run.settings.commit_hooks() && !branch.engines_files(self.project)?.is_empty() {
             if let Some(setback) = self.run_hooks(step, &branch, &message)? {
                 return Ok(Submitted::Back(Box::new(setback)));
             }
             branch = self.branch()?;
         }
-        let files = if run.settings.commit_hooks() {
-            branch.engines_files(self.project)?
-        } else {
-            files
-        };
-        if let Some(why) = run.forbidden_change(self.row, &files) {
-            return Ok(Submitted::Back(Box::new(Setback::forbidden(why))));
-        }
-        let shape = match branch.persons_tip {
-            None => Shape::Squash(message),
-            Some(_) => match branch.completed_row(self.project)? {
-                None => Shape::Merge,
-                Some(row) => {
-                    let branch = self.worktree.branch().to_owned();
-                    return Err(Error::CompletedByHand { branch, row }.into());
-                }
-            },
-        };
         self.lease.check()?;
-        let check = Check::new(self.row.id, self.claim.seat.clone());
-        let submission = Submission {
-            claim: Some(self.claim.id),
+        let work = Work::Branch(BranchWork {
+            name: self.worktree.branch().to_owned(),
+            tip: branch.tip,
+            shape: match branch.persons_tip {
+                None => Shape::Squash(message),
+                Some(_) => Shape::Merge,
+            },
             base: Some(branch.base),
+            engines_base: Some(branch.engines_base()),
             summary: self.story.summary.clone().unwrap_or_default(),
+        });
+        let request = Request {
+            claim: Some(self.claim.id),
             strictness: Strictness::Cheats,
             allow: run.request.allow.clone(),
-            ..Submission::new(check, branch.tip, self.worktree.branch().to_owned(), shape)
+            ..Request::new(self.row.id, self.claim.seat.clone(), work)
         };
-        let outcome = run
-            .queue
-            .submit(self.project, submission, &|queue_step| match queue_step {
-                queue::Step::Waiting => self.say(JobStep::Waiting),
-                queue::Step::Proving => {
-                    let (row, step) = (self.row.id, step.number);
-                    self.recorder.write(Entry::ProofBegan { row, step });
-                    self.say(JobStep::Proving);
-                }
-            })?;
-        self.read_outcome(step, &branch, outcome)
-    }
-
-    fn read_outcome(&self, step: &OpenStep, branch: &Branch, outcome: queue::Outcome) -> Result<Submitted> {
-        let setback = match outcome {
-            queue::Outcome::Landed {
-                tip,
-                completion,
-                verdict,
-            } => {
-                return Ok(Submitted::Done(Box::new(RowEnd {
-                    commit: Some(tip),
-                    evidence: Some(engine::sanitized_line(&completion.proven.receipt, 500)),
-                    ..self.end_of_pass(Outcome::Landed, step, branch, &verdict)
-                })));
-            }
-            queue::Outcome::Requested { request, verdict } => {
-                return Ok(Submitted::Done(Box::new(RowEnd {
-                    commit: Some(verdict.commit),
-                    why: Some(request_words(&request)),
-                    branch: Some(request.branch),
-                    evidence: Some(engine::sanitized_line(&verdict.summary().join("; "), 500)),
-                    ..self.end_of_pass(Outcome::Requested, step, branch, &verdict)
-                })));
-            }
-            queue::Outcome::Failed { verdict, rebased } => {
-                self.record_output(step, &verdict);
-                self.worktree.move_to(rebased)?;
-                self.setback_of(&verdict)?
-            }
-            queue::Outcome::Conflict { files, marked } => {
-                let target = self.run.queue.target().to_owned();
-                let conflict = Error::Conflict { target, files };
-                // A binary or deleted file has no markers to hold both sides, so the branch stays as it is.
-                let Some(marked) = marked else {
-                    return Err(conflict.into());
-                };
-                self.worktree.move_to(marked)?;
-                Setback::conflict(conflict)
+        let on_step = |queue_step| match queue_step {
+            land::Step::Waiting => self.say(JobStep::Waiting),
+            land::Step::Proving => {
+                let (row, step) = (self.row.id, step.number);
+                self.recorder.write(Entry::ProofBegan { row, step });
+                self.say(JobStep::Proving);
             }
         };
-        Ok(Submitted::Back(Box::new(setback)))
+        Ok(match run.queue.finish(self.project, request, &on_step)? {
+            land::Outcome::Done(done) => Submitted::Done(Box::new(self.end_of(step, &branch, *done))),
+            land::Outcome::Refused(refusal) => Submitted::Back(Box::new(self.setback_of(step, &refusal)?)),
+        })
     }
 
-    fn end_of_pass(&self, outcome: Outcome, step: &OpenStep, branch: &Branch, verdict: &Verdict) -> RowEnd {
-        self.record_output(step, verdict);
-        RowEnd {
-            doubts: verdict.evidence.doubts.iter().map(|doubted| doubted.doubt).collect(),
+    fn end_of(&self, step: &OpenStep, branch: &Branch, done: Done) -> RowEnd {
+        let proven = done.completion.proven;
+        let mut end = RowEnd {
+            commit: Some(proven.commit),
+            evidence: Some(engine::sanitized_line(&proven.receipt, 500)),
             size: self.size(branch),
-            ..RowEnd::new(outcome)
+            ..RowEnd::new(Outcome::Landed)
+        };
+        if let Some(verdict) = &done.verdict {
+            self.record_output(step, verdict);
+            end.doubts = verdict.evidence.doubts.iter().map(|doubted| doubted.doubt).collect();
         }
+        match done.reached {
+            Reached::Target(tip) => end.commit = Some(tip),
+            Reached::Request(request) => {
+                end.outcome = Outcome::Requested;
+                end.why = Some(request_words(&request));
+                end.branch = Some(request.branch);
+            }
+            Reached::Nowhere | Reached::Board => {}
+        }
+        end
     }
 
     fn record_output(&self, step: &OpenStep, verdict: &Verdict) {
@@ -155,22 +119,39 @@ impl Job<'_> {
         }
     }
 
+    /// Moves the branch to the work as it was refused. It is an error if no engine could mend that.
+    fn setback_of(&self, step: &OpenStep, refusal: &Refusal) -> Result<Setback> {
+        let failure = refusal.failure();
+        let Some(complaint) = refusal.complaint() else {
+            return Err(failure);
+        };
+        if let Some(rebased) = refusal.rebased() {
+            self.worktree.move_to(rebased)?;
+        }
+        Ok(match refusal {
+            Refusal::Screened(_) => Setback::new(Kind::Forbidden, complaint, failure),
+            Refusal::Conflict(_) => Setback::new(Kind::Conflict, complaint, failure),
+            Refusal::Verdict(verdict) => {
+                self.record_output(step, verdict);
+                self.setback_of_verdict(verdict, failure)
+            }
+        })
+    }
+
     /// A set-up that fails on the work goes back like a proof: it passed on the row's worktree before the work.
-    fn setback_of(&self, verdict: &Verdict) -> Result<Setback> {
+    fn setback_of_verdict(&self, verdict: &Verdict, mut failure: Failure) -> Setback {
         let row = self.row.id;
-        let failure = verdict.failure().ok_or(queue::Error::NotAsProven { row })?;
         if verdict.is_doubted() {
             let next = hint![
                 "a person looks at the kept work; ",
                 Command::new("report").row(row),
                 " shows each try"
             ];
-            return Ok(Setback {
+            return Setback {
                 doubts: verdict.evidence.refusals().map(|doubted| doubted.doubt).collect(),
                 ..Setback::new(Kind::Doubt, verdict.complaint(), failure.with_hint(next))
-            });
+            };
         }
-        let mut failure = failure;
         let output = verdict.failed_run().map(|ran| ran.last_lines(5)).unwrap_or_default();
         failure.message = format!("{}\n{output}", failure.message).trim_end().to_owned();
         let lacking = self.files_that_proofs_lack(&failure);
@@ -182,7 +163,7 @@ impl Job<'_> {
             failure.hint =
                 format!("run the same command again for another try, or claim the row yourself{lacking}").into();
         }
-        Ok(Setback::new(Kind::Proof, verdict.complaint(), failure))
+        Setback::new(Kind::Proof, verdict.complaint(), failure)
     }
 
     /// The end of a hint, if the user's worktree has ignored files that a proof's checkout does not get.

@@ -2,7 +2,6 @@
 
 use crate::base::error::Failure;
 use crate::plan::Doubt;
-use crate::run::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -62,19 +61,5 @@ impl Setback {
 
     pub fn of_call(failure: Failure) -> Self {
         Self::new(Kind::Call, format!("It ended early: {failure}"), failure)
-    }
-
-    pub fn forbidden(why: Error) -> Self {
-        Self::new(
-            Kind::Forbidden,
-            format!("It was refused because {why}. Undo that."),
-            why,
-        )
-    }
-
-    pub fn conflict(why: Error) -> Self {
-        let complaint =
-            format!("Other work has landed, and {why}. Resolve each conflict marker, keeping both intents.");
-        Self::new(Kind::Conflict, complaint, why)
     }
 }

@@ -78,7 +78,7 @@ impl RemoteTurns {
     }
 
     /// This machine's turn, if the last fetch showed it.
-    pub(super) fn held(&self, project: &Project) -> Option<HeldTurn<'_>> {
+    pub fn held(&self, project: &Project) -> Option<HeldTurn<'_>> {
         let id = self.current(project).ok()??;
         (Some(id) == *locked(&self.ours)).then_some(HeldTurn {
             name: &self.name,

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use super::completions::Completions;
 use super::{Error, locked};
 use crate::base::error::Result;
 use crate::base::fault;
@@ -12,6 +11,7 @@ use crate::base::id::PlanPath;
 use crate::board::{Board, Mode, Writer};
 use crate::git::landing::Upstream;
 use crate::git::{self, Oid, Pushed, Update};
+use crate::land::record::Completions;
 use crate::project::{BRANCHES, Project};
 
 /// How often a push is made while the branch stands still. A renewal of a lease, or a lock at the server, can fail one.
@@ -31,7 +31,7 @@ pub struct RemoteBranch {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sent {
+pub enum Sent {
     Taken,
     /// Someone else moved the branch first.
     Overtaken,
@@ -39,7 +39,7 @@ pub(super) enum Sent {
 
 /// This machine's turn to land.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct HeldTurn<'a> {
+pub struct HeldTurn<'a> {
     /// Its ref at the remote.
     pub name: &'a str,
     /// The ref that has our copy of that.
@@ -117,7 +117,7 @@ impl RemoteBranch {
 
     /// Moves this branch, or another of the same remote, from `old` to `new`, and completes rows on the board.
     /// Where both cannot be one atomic push, the code goes first. The first push also ends this machine's turn.
-    pub(super) fn send(
+    pub fn send(
         &self,
         project: &Project,
         branch: &Upstream,

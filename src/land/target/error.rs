@@ -4,16 +4,24 @@ use snafu::Snafu;
 
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::{Command, hint, then_again};
-use crate::base::id::{PlanPath, RowId};
+use crate::base::id::{PlanPath, RowId, Seat};
 use crate::base::text;
-use crate::git::landing::Upstream;
+use crate::git::landing::{UnderWay, Upstream};
 use crate::git::{Oid, Remote, Silence};
 use crate::project;
 
 #[derive(Debug, Snafu)]
 pub enum Error {
-    #[snafu(display("HEAD is detached, so there is no branch to land on"))]
-    Detached,
+    #[snafu(display("HEAD is detached, so there is no branch to {to}"))]
+    Detached { to: &'static str },
+    #[snafu(display("found no branch to merge {branch} into"))]
+    NoTarget { branch: String },
+    #[snafu(display("a {} of {} is under way in {}", busy.operation, busy.branch, busy.root.display()))]
+    Busy { busy: UnderWay },
+    #[snafu(display("this project merges through pull requests"))]
+    PullRequests { row: RowId, seat: Seat },
+    #[snafu(display("the work is accepted, but the branch was not pushed: {why}"))]
+    NotPushed { why: String },
     #[snafu(display("{target} is no longer checked out here"))]
     LeftTarget { target: String },
     #[snafu(display("{plan} is not committed on {target}"))]
@@ -24,22 +32,14 @@ pub enum Error {
     InTheWay { files: Vec<String> },
     #[snafu(display("the work has no history in common with {target}"))]
     Unrelated { target: String },
-    #[snafu(display("the work commits {path}, which accept.copy names"))]
-    CopiedFile { path: String },
     #[snafu(display("{target} kept moving during the proof"))]
     TargetMoving { target: String },
-    #[snafu(display("what would land for {row} is not what was proven"))]
-    NotAsProven { row: RowId },
-    #[snafu(display("{row} has been claimed anew since this work began"))]
-    ClaimReplaced { row: RowId },
     #[snafu(display("{branch} has no upstream to land on"))]
     NoUpstream { branch: String },
     #[snafu(display("there is no remote with a default branch to send a pull request to"))]
     NoDefaultBranch,
     #[snafu(display("{upstream} was rewritten: it no longer has the commit {}", lost.short()))]
     Rewritten { upstream: Upstream, lost: Oid },
-    #[snafu(display("{branch} builds on the commit {}, which {target} has dropped", lost.short()))]
-    OnDropped { branch: String, target: String, lost: Oid },
     #[snafu(display("{remote} {why}"))]
     NoAnswer { remote: Remote, why: Silence },
     #[snafu(display("the push to {upstream} was refused: {said}"))]
@@ -56,7 +56,16 @@ impl Advise for Error {
     fn advice(&self) -> Advice {
         let word = text::shell_word;
         match self {
-            Self::Detached => Code::Detached.advise(then_again("`git switch` to a branch")),
+            Self::Detached { .. } => Code::Detached.advise(then_again("`git switch` to a branch")),
+            Self::NoTarget { .. } => Code::NoUpstream.advise("check the target out in the clone's first worktree"),
+            Self::Busy { .. } => Code::UnderWay.advise(then_again("wait until that is over; nothing was changed")),
+            Self::PullRequests { row, seat } => Code::Usage.advise(hint![
+                "on a branch of your own, run ",
+                Command::new("accept").row(*row).by(seat).flag("board-only"),
+                ", then push the branch and open a request"
+            ]),
+            Self::NotPushed { .. } => Code::PushPending.advise("run `git pull --rebase && git push`"),
+            Self::TargetMoving { .. } => Code::Contended.advise("run the same command again"),
             Self::LeftTarget { target } => {
                 Code::LeftBranch.advise(then_again(&format!("run `git switch {}`", word(target))))
             }
@@ -68,11 +77,6 @@ impl Advise for Error {
             Self::Unrelated { target } => {
                 Code::Conflict.advise(then_again(&format!("rebase the work on {}", word(target))))
             }
-            Self::CopiedFile { .. } => Code::Secret.advise(then_again("take that file out of the branch's commits")),
-            Self::TargetMoving { .. } | Self::NotAsProven { .. } => {
-                Code::Contended.advise("run the same command again")
-            }
-            Self::ClaimReplaced { row } => Code::NotOwner.advise(hint![Command::new("log").row(*row), " says by whom"]),
             Self::NoUpstream { branch } => Code::NoUpstream.advise(then_again(&format!(
                 "run `git push --set-upstream origin {}`",
                 word(branch)
@@ -85,12 +89,6 @@ impl Advise for Error {
                 Command::new("status"),
                 " shows the rows that it dropped as not landed"
             ]),
-            Self::OnDropped { branch, target, lost } => Code::TargetRewritten.advise(then_again(&format!(
-                "run `git rebase --onto {} {} {}`",
-                word(target),
-                lost.short(),
-                word(branch)
-            ))),
             Self::NoAnswer { .. } => Code::RemoteUnknown.advise("run the same command again once the remote answers"),
             Self::PushRefused { .. } => Code::PushRefused.advise(hint![
                 "fix what is reported, then run the same command again; for a protected branch, use ",

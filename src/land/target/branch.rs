@@ -6,11 +6,10 @@ use super::Error;
 use crate::base::error::Result;
 use crate::base::{fault, fs};
 use crate::git::{Oid, WorktreeLock};
+use crate::land::plans::{merge_plans, plan_at};
 use crate::plan;
 use crate::project::Project;
-
-/// The length of a conflict marker, which is never written: a merge that needs one is refused.
-const MARKER: usize = 7;
+use crate::workspace::seats::Binding;
 
 #[derive(Clone, Debug)]
 pub struct Branch {
@@ -28,32 +27,59 @@ struct Passage {
     staged: (Oid, u32),
 }
 
-/// The plan as a commit has it.
-pub fn plan_at(project: &Project, commit: Oid) -> Result<Option<String>> {
-    let bytes = project.repo.file_at(commit, project.plan.as_str(), plan::MAX_BYTES)?;
-    bytes.map(|bytes| project.decode(bytes)).transpose()
-}
-
-/// `[base, ours, theirs]` merged, or `None` if they conflict.
-pub fn merge_plans(texts: [&str; 3]) -> Option<String> {
-    let merged = plan::merge(texts, MARKER);
-    (merged.conflicts == 0).then_some(merged.text)
-}
-
 impl Branch {
     /// The branch that is checked out. This waits for a landing that outlived its process, and finishes it.
     pub fn checked_out(project: &Project) -> Result<Self> {
         finish_passage(project, &project.lock()?)?;
         Ok(Self {
-            name: project.repo.movable_branch()?.ok_or(Error::Detached)?,
+            name: project
+                .repo
+                .movable_branch()?
+                .ok_or(Error::Detached { to: "land on" })?,
             is_checked_out: true,
         })
+    }
+
+    /// The branch that `branch` merges into, and the project in the worktree that has it, or else in this one.
+    ///
+    /// That is the branch that `throw --worktree` started from, else that of the clone's first worktree, else the
+    /// default branch.
+    pub fn above(project: &Project, branch: &str) -> Result<(Project, Self)> {
+        let repo = &project.repo;
+        let checked_out = repo.checked_out_branches()?;
+        let under_way = repo
+            .branches_under_way()
+            .into_iter()
+            .map(|busy| (busy.root, busy.branch));
+        let mut in_use = checked_out.iter().cloned().chain(under_way);
+        let first = in_use.find(|(root, name)| root == repo.main_root() && name != branch);
+        let name = match (Binding::of(repo)?, first) {
+            (Some(binding), _) => binding.target,
+            (None, Some((_, name))) => name,
+            (None, None) => default_branch(project)?.ok_or_else(|| Error::NoTarget {
+                branch: branch.to_owned(),
+            })?,
+        };
+        let Some((root, _)) = checked_out.iter().find(|(_, other)| *other == name) else {
+            let is_checked_out = false;
+            return Ok((project.clone(), Self { name, is_checked_out }));
+        };
+        let home = Project::at(project.context(), root, project.plan.clone())?;
+        let target = Self::checked_out(&home)?;
+        Ok((home, target))
     }
 
     /// Its tip, if work can land on it now.
     pub fn tip(&self, project: &Project) -> Result<Oid> {
         let repo = &project.repo;
         repo.check_can_commit()?;
+        if let Some(busy) = repo
+            .branches_under_way()
+            .into_iter()
+            .find(|busy| busy.branch == self.name)
+        {
+            return Err(Error::Busy { busy }.into());
+        }
         if self.is_checked_out && repo.head()?.branch.as_ref() != Some(&self.name) {
             let target = self.name.clone();
             return Err(Error::LeftTarget { target }.into());
@@ -86,12 +112,22 @@ impl Branch {
             return Ok(false);
         }
         if !self.is_checked_out {
+            if project
+                .repo
+                .checked_out_branches()?
+                .iter()
+                .any(|(_, name)| *name == self.name)
+            {
+                return Err(Error::TargetMoving {
+                    target: self.name.clone(),
+                }
+                .into());
+            }
             project.repo.move_branch(&self.name, Some(from), to)?;
             return Ok(true);
         }
         let Some(passage) = Passage::needed(project, from, to)? else {
-            lock.fast_forward(to)?;
-            return Ok(true);
+            return fast_forward(project, &lock, from, to);
         };
         // Git leaves a file alone when the index already has what the new commit has.
         fs::replace(
@@ -101,11 +137,39 @@ impl Branch {
         let landed = plan_at(project, to)?.unwrap_or_default();
         let moved = lock.stage_bytes(project.plan.as_str(), passage.staged.1, landed.as_bytes());
         fault::point("plan-set-aside");
-        let moved = moved.and_then(|()| lock.fast_forward(to));
+        let moved = moved
+            .map_err(Into::into)
+            .and_then(|()| fast_forward(project, &lock, from, to));
         fault::point("plan-passed");
         finish_passage(project, &lock)?;
-        Ok(moved.map(|()| true)?)
+        moved
     }
+}
+
+/// Git writes the files first, and then moves the branch. If someone's commit ends in between, the files are put
+/// back, and this gives false.
+fn fast_forward(project: &Project, lock: &WorktreeLock<'_>, from: Oid, to: Oid) -> Result<bool> {
+    let Err(error) = lock.fast_forward(to) else {
+        return Ok(true);
+    };
+    match project.repo.head()?.commit {
+        Some(head) if head != from => {
+            lock.take_back_files(from, to, head)?;
+            Ok(false)
+        }
+        _ => Err(error.into()),
+    }
+}
+
+/// The local branch that is named like the remote's default, else `main` or `master`.
+fn default_branch(project: &Project) -> Result<Option<String>> {
+    let repo = &project.repo;
+    for name in repo.trunk_names()? {
+        if repo.branch_tip(&name)?.is_some() {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
 }
 
 impl Passage {
@@ -154,7 +218,13 @@ fn finish_passage(project: &Project, lock: &WorktreeLock<'_>) -> Result<()> {
     let head = project.repo.head()?.commit;
     let staged = passage.staged_text(project)?;
     let stage = |text: &str| lock.stage_bytes(project.plan.as_str(), passage.staged.1, text.as_bytes());
-    if head == Some(passage.from) {
+    let has_landed = head.is_some_and(|head| project.repo.contains(head, passage.to));
+    let has_same_plan = |head| {
+        project
+            .repo
+            .is_unchanged_since(passage.from, head, project.plan.as_str())
+    };
+    if !has_landed && head.is_some_and(has_same_plan) {
         stage(&staged)?;
     } else if head == Some(passage.to) {
         passage.carry(project, &staged)?.as_deref().map(stage).transpose()?;

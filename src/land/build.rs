@@ -1,7 +1,11 @@
 //! Makes the commits that a row's work becomes on top of another commit. No ref moves.
 
-use super::branch::{merge_plans, plan_at};
-use crate::base::error::Result;
+use snafu::Snafu;
+
+use super::error::Error;
+use super::plans::{merge_plans, plan_at};
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::text;
 use crate::git::Oid;
 use crate::git::merge::Merged;
 use crate::project::Project;
@@ -20,69 +24,96 @@ pub enum Shape {
 
 /// The changes from `base` to `tip`.
 #[derive(Clone, Debug)]
-pub struct Work {
+pub struct Changes {
     pub base: Oid,
     pub tip: Oid,
     pub shape: Shape,
     /// The whole message of the one commit that is made for a squash or a merge.
     pub message: String,
+    /// The names of the branch that has them, and of the target.
+    pub branch: String,
+    pub target: String,
 }
 
-#[derive(Debug)]
-pub enum Candidate {
-    Clean(Oid),
-    Conflict(Conflict),
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Snafu)]
+#[snafu(display("the work conflicts with {target} in {}", text::list(files, 8)))]
 pub struct Conflict {
+    pub branch: String,
+    pub target: String,
     pub files: Vec<String>,
     /// The work on top of the target, with both sides between markers. A binary or deleted file can hold none.
     pub marked: Option<Oid>,
 }
 
-impl Work {
+impl Advise for Conflict {
+    fn advice(&self) -> Advice {
+        Code::Conflict.advise(format!(
+            "nothing was changed; on the branch {} run `git rebase {}`, resolve each conflict, `git add` the files \
+             and `git rebase --continue`, then run the same command again",
+            text::shell_word(&self.branch),
+            text::shell_word(&self.target)
+        ))
+    }
+}
+
+impl Changes {
     pub fn is_squash(&self) -> bool {
         matches!(self.shape, Shape::Squash(_))
     }
 
-    pub fn build(&self, project: &Project, onto: Oid) -> Result<Candidate> {
-        let repo = &project.repo;
+    /// The commit that the work becomes on `onto`.
+    pub fn build(&self, project: &Project, onto: Oid) -> Result<Result<Oid, Conflict>> {
+        if self.tip == self.base {
+            return Ok(Ok(onto));
+        }
+        let conflict = |files, marked| Conflict {
+            branch: self.branch.clone(),
+            target: self.target.clone(),
+            files,
+            marked,
+        };
         let merged = graft(project, self.base, self.tip, onto)?;
         // Markers that an engine was given, and left in, count as a conflict still.
-        let marked = repo.marked_files(onto, merged.tree)?;
+        let marked = project.repo.marked_files(onto, merged.tree)?;
         if !merged.conflicts.iter().all(|file| marked.contains(file)) {
-            return Ok(Candidate::Conflict(Conflict {
-                files: merged.conflicts,
-                marked: None,
-            }));
+            return Ok(Err(conflict(merged.conflicts, None)));
         }
         let commit = self.commit(project, merged.tree, onto)?;
-        Ok(if marked.is_empty() {
-            Candidate::Clean(commit)
-        } else {
-            Candidate::Conflict(Conflict {
-                files: marked,
-                marked: Some(commit),
-            })
-        })
+        if !marked.is_empty() {
+            return Ok(Err(conflict(marked, Some(commit))));
+        }
+        Ok(Ok(commit))
     }
 
     /// A commit with this tree that descends from `onto`.
     pub fn commit(&self, project: &Project, tree: Oid, onto: Oid) -> Result<Oid> {
         let repo = &project.repo;
-        let merge = || repo.commit_merge(tree, [onto, self.tip], &self.message);
-        Ok(match self.shape {
-            Shape::Squash(_) if tree == repo.tree_of(onto)? => onto,
-            Shape::Squash(_) => repo.commit_tree(tree, onto, &self.message)?,
-            _ if self.tip == self.base => onto,
-            _ if repo.contains(self.tip, onto) && tree == repo.tree_of(self.tip)? => self.tip,
-            Shape::Merge => merge()?,
-            Shape::Rebase => match self.replay(project, onto)? {
-                Some(tip) if repo.tree_of(tip)? == tree => tip,
-                _ => merge()?,
-            },
-        })
+        match self.shape {
+            Shape::Squash(_) if tree == repo.tree_of(onto)? => return Ok(onto),
+            Shape::Squash(_) => return Ok(repo.commit_tree(tree, onto, &self.message)?),
+            Shape::Merge | Shape::Rebase if self.tip == self.base => return Ok(onto),
+            Shape::Merge | Shape::Rebase => {}
+        }
+        // Otherwise the branch's own commits would bring along some that the target has dropped, or never had.
+        let may_keep_commits = repo.contains(onto, self.base);
+        if may_keep_commits && repo.contains(self.tip, onto) && tree == repo.tree_of(self.tip)? {
+            return Ok(self.tip);
+        }
+        if matches!(self.shape, Shape::Rebase)
+            && let Some(copy) = self.replay(project, onto)?
+            && repo.tree_of(copy)? == tree
+        {
+            return Ok(copy);
+        }
+        if !may_keep_commits {
+            return Err(Error::OnDropped {
+                branch: self.branch.clone(),
+                target: self.target.clone(),
+                lost: self.base,
+            }
+            .into());
+        }
+        Ok(repo.commit_merge(tree, [onto, self.tip], &self.message)?)
     }
 
     /// The tree that the work gives on `onto`, unless it conflicts.

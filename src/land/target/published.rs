@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::Error;
-use super::completions::Completions;
 use super::remote::{RemoteBranch, Sent};
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::git::Oid;
 use crate::git::landing::Upstream;
+use crate::land::record::Completions;
 use crate::project::Project;
 
 pub struct Published<'a> {
@@ -30,6 +30,13 @@ impl<'a> Published<'a> {
     /// As last fetched.
     fn tip(&self) -> Result<Option<Oid>> {
         Ok(self.project.repo.resolve(&self.branch.tracking())?)
+    }
+
+    /// Whether the remote's target had `base` at the last fetch, even one that found it rewritten.
+    pub fn may_build_on(&self, base: Oid) -> Result<bool> {
+        let repo = &self.project.repo;
+        let target = repo.resolve(&self.remote.upstream.tracking())?;
+        Ok(target.is_some_and(|target| repo.contains(target, base)))
     }
 
     /// Lists the tips that this clone may replace.

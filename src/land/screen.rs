@@ -1,0 +1,208 @@
+//! The rules that a branch must keep before any of it is run, landed or pushed.
+//!
+//! A new rule is a variant of [`Objection`], and a function that [`screen`] calls.
+
+use std::path::Path;
+
+use snafu::Snafu;
+
+use super::build::Changes;
+use super::check::Checked;
+use super::plans::plan_at;
+use super::request::Request;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::hint::then_again;
+use crate::base::id::{PlanPath, RowId};
+use crate::base::text;
+use crate::board::{Board, JournalId};
+use crate::engine::calls::task::{Forbidden, forbidden_change};
+use crate::evidence;
+use crate::git::Oid;
+use crate::plan::{Plan, Row};
+use crate::project::{PlanFiles, Project};
+
+#[derive(Clone, Debug, Snafu)]
+pub enum Objection {
+    #[snafu(transparent)]
+    Forbidden { source: Forbidden },
+    #[snafu(display("the work commits {path}, which accept.copy names"))]
+    CopiedFile { path: String },
+    #[snafu(display("a commit on {branch} completes {row} in the plan, which only its proof may do"))]
+    CompletedByHand { branch: String, row: RowId },
+    #[snafu(display("a commit on {branch} changes the {what} of {row}, which is another row"))]
+    OtherRow {
+        branch: String,
+        row: RowId,
+        what: &'static str,
+    },
+}
+
+/// All that is wrong with one piece of work, so that nobody lets through what they were not shown.
+#[derive(Clone, Debug, Snafu)]
+#[snafu(display("{first}{}", others.iter().map(|other| format!("\n{other}")).collect::<String>()))]
+pub struct Objections {
+    first: Objection,
+    others: Vec<Objection>,
+}
+
+impl Advise for Objection {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::Forbidden { source } => source.advice(),
+            Self::CopiedFile { .. } => Code::Secret.advise(then_again("take that file out of the branch's commits")),
+            Self::CompletedByHand { .. } | Self::OtherRow { .. } => {
+                Code::PlanEdited.advise(then_again("set that row back on the branch, and commit"))
+            }
+        }
+    }
+}
+
+impl Advise for Objections {
+    fn advice(&self) -> Advice {
+        self.first.advice()
+    }
+}
+
+impl Objection {
+    /// An engine can change files, but neither a plan nor the commits that a person made.
+    fn can_engine_mend(&self) -> bool {
+        match self {
+            Self::Forbidden { .. } => true,
+            Self::CopiedFile { .. } | Self::CompletedByHand { .. } | Self::OtherRow { .. } => false,
+        }
+    }
+}
+
+impl Objections {
+    fn of(mut found: Vec<Objection>) -> Option<Self> {
+        if found.is_empty() {
+            return None;
+        }
+        let first = found.remove(0);
+        Some(Self { first, others: found })
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Objection> {
+        std::iter::once(&self.first).chain(&self.others)
+    }
+
+    /// What an engine is told. `None` if no engine can mend them all.
+    pub fn complaint(&self) -> Option<String> {
+        let can_mend = self.iter().all(Objection::can_engine_mend);
+        can_mend.then(|| format!("It was refused because {self}. Undo that."))
+    }
+}
+
+/// Work that is on the target already, or that a seat accepts where it stands, brings nothing and is not screened.
+pub fn screen(
+    project: &Project,
+    request: &Request,
+    checked: &Checked,
+    changes: &Changes,
+) -> Result<Option<Objections>> {
+    let Some(branch) = request.branch() else {
+        return Ok(None);
+    };
+    let repo = &project.repo;
+    let base = changes.base;
+    let files = repo.changed_files(base, branch.tip)?;
+    let plans = PlanFiles::of(project)?;
+    let mut found = private_files(project, base, &files)?;
+    if let Some(engines_base) = branch.engines_base {
+        let engines_files = if engines_base == base {
+            files.clone()
+        } else {
+            repo.changed_files(engines_base, branch.tip)?
+        };
+        let forbidden = forbidden_change(&engines_files, &plans, &checked.subject.paths);
+        found.extend(forbidden.map(Objection::from));
+    }
+    // An engine's edit of a plan is forbidden whatever it does, so only what others committed is read row by row.
+    let persons_tip = branch.engines_base.unwrap_or(branch.tip);
+    for plan in plans
+        .paths()
+        .filter(|plan| files.iter().any(|file| file == plan.as_str()))
+    {
+        found.extend(changed_row(project, plan, request, changes, persons_tip)?);
+    }
+    Ok(Objections::of(found))
+}
+
+/// Fails if a branch whose work did not land must not leave this machine either.
+pub fn screen_for_push(project: &Project, base: Oid, tip: Oid) -> Result<()> {
+    let files = project.repo.changed_files(base, tip)?;
+    match Objections::of(private_files(project, base, &files)?) {
+        Some(objections) => Err(objections.into()),
+        None => Ok(()),
+    }
+}
+
+fn private_files(project: &Project, base: Oid, files: &[String]) -> Result<Vec<Objection>> {
+    let settings = project.settings()?;
+    let copied = settings.accept_copy();
+    let is_copied = |file: &&String| copied.iter().any(|path| Path::new(file).starts_with(path));
+    for file in files.iter().filter(is_copied) {
+        // A file that is committed already, or that the work deletes, is no copy.
+        if !project.repo.has_path(base, file)? {
+            let path = text::bounded(file, 200);
+            return Ok(vec![Objection::CopiedFile { path }]);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Work may add rows and notes, but changes no row's state, and no other row's proof, unless the board shows that a
+/// command did so: the row was accepted, or this seat handed it back.
+fn changed_row(
+    project: &Project,
+    plan: &PlanPath,
+    request: &Request,
+    changes: &Changes,
+    tip: Oid,
+) -> Result<Option<Objection>> {
+    let owner = project.with_plan(plan.clone());
+    let before = plan_at(&owner, changes.base)?.unwrap_or_default();
+    let after = plan_at(&owner, tip)?.unwrap_or_default();
+    let (before, after) = (Plan::parse(&before), Plan::parse(&after));
+    let board = Board::of(&project.repo);
+    for old in before.rows() {
+        let is_own = *plan == project.plan && old.id == request.row;
+        let new = after.row(old.id);
+        let Some(what) = difference((&before, old), (&after, new)) else {
+            continue;
+        };
+        let journal = board.journal(JournalId::of_row(plan.key(), old.id))?;
+        let claim = journal.state.claim();
+        let branch = changes.branch.clone();
+        let row = old.id;
+        if new.is_some_and(Row::is_completed) && !old.is_completed() {
+            let proof = new.map(Row::proof_hash);
+            let is_accepted = claim.is_some_and(|claim| claim.proven().is_some() && Some(claim.proof) == proof);
+            if !is_accepted {
+                return Ok(Some(Objection::CompletedByHand { branch, row }));
+            }
+            continue;
+        }
+        let was_this_seats = what == "state" && claim.is_some_and(|claim| claim.seat == request.seat);
+        if !is_own && !was_this_seats {
+            return Ok(Some(Objection::OtherRow { branch, row, what }));
+        }
+    }
+    Ok(None)
+}
+
+/// The part of a row that a plan's edit changes, of those that say whether it is done.
+fn difference(
+    (before, old): (&Plan<'_>, &Row<'_>),
+    (after, new): (&Plan<'_>, Option<&Row<'_>>),
+) -> Option<&'static str> {
+    let Some(new) = new else { return Some("state") };
+    let is_retired = |plan| evidence::is_retired(plan, old.id);
+    if new.proof_hash() != old.proof_hash()
+        || new.scope_hash() != old.scope_hash()
+        || (old.is_completed() && is_retired(after) != is_retired(before))
+    {
+        return Some("proof");
+    }
+    (new.state != old.state).then_some("state")
+}
