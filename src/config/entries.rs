@@ -56,7 +56,7 @@ impl Settings {
             entry("run.instructions", &run.instructions, ""),
             entry("run.hosts", &run.hosts, ""),
             entry("run.writable", &run.writable, ""),
-            entry("run.sandbox-proofs", &run.sandbox_proofs, "false"),
+            entry("run.sandbox-proofs", &run.sandbox_proofs, ""),
             entry("run.readable", &run.readable, ""),
             entry("run.env", &run.env, ""),
             entry("run.proof-network", &run.proof_network, "false"),

@@ -90,9 +90,9 @@ pub struct Run {
     pub instructions: Setting<List<InnerPath>>,
     /// hosts that an engine's commands may reach, such as a package registry
     pub hosts: Setting<List<Host>>,
-    /// folders outside the worktree that engines and sandboxed proofs may write, such as ~/.cache/pip
+    /// folders outside the worktree that engines and confined commands may write, such as ~/.cache/huggingface
     pub writable: Setting<List<CacheFolder>>,
-    /// whether set-up and proofs run in the sandbox
+    /// `false` gives an engine's code your rights; `true` also confines the proofs of a plain accept or verify
     pub sandbox_proofs: Setting<bool>,
     /// files and folders in your home folder that confined commands may read, such as ~/.npmrc
     pub readable: Setting<List<CacheFolder>>,
@@ -220,7 +220,12 @@ impl Settings {
     }
 
     pub fn run_sandbox_proofs(&self) -> bool {
-        self.run.sandbox_proofs.or_default()
+        self.run_sandbox_choice().unwrap_or(true)
+    }
+
+    /// `None` leaves it to the command: see [`crate::base::context::Context::confining`].
+    pub fn run_sandbox_choice(&self) -> Option<bool> {
+        self.run.sandbox_proofs.get().copied()
     }
 
     /// Absolute paths. Without a home folder, those that start with `~/` are left out.

@@ -1,12 +1,14 @@
 //! An engine for work that the user describes in git config: the prompt goes on its stdin, the
 //! worktree is its folder, and its exit code says whether it succeeded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::fault::Fault;
 use super::monitor::{CallMonitor, OnProgress, StreamEnd};
 use super::redact::KnownSecrets;
-use super::{Answer, Engine, Error, ErrorKind, Purpose, Request, Sandbox, StructuredOutput, environment, sandbox};
+use super::{
+    Answer, Backend, Confinement, Engine, Error, ErrorKind, Purpose, Request, Sandbox, StructuredOutput, environment,
+};
 use crate::base::context::Context;
 use crate::base::error::{Code, with_causes};
 use crate::base::process::{self, Child, Ended, Stream};
@@ -26,6 +28,9 @@ pub struct Configured {
     vars: Vec<String>,
     /// Where it keeps its own state.
     writable: Vec<PathBuf>,
+    /// Where it keeps its settings and its login.
+    readable: Vec<PathBuf>,
+    git_dir: PathBuf,
 }
 
 impl Configured {
@@ -44,15 +49,20 @@ impl Configured {
             Some(rest) => Some(repo.context().home()?.join(rest)),
             None => folder.starts_with('/').then(|| folder.into()),
         };
-        let writable: Option<Vec<_>> = repo.config_all(&key("writable")).iter().map(expand).collect();
+        let paths = |last: &str| {
+            let paths: Option<Vec<_>> = repo.config_all(&key(last)).iter().map(expand).collect();
+            paths.ok_or_else(|| refuse(last, "must start with `/` or `~/`"))
+        };
         Ok(Some(Self {
             vars: repo.config_all(&key("env")),
-            writable: writable.ok_or_else(|| refuse("writable", "must start with `/` or `~/`"))?,
-            ..Self::new(repo.context(), name, argv)?
+            writable: paths("writable")?,
+            readable: paths("readable")?,
+            ..Self::new(repo, name, argv)?
         }))
     }
 
-    pub fn new(context: &Context, name: &str, argv: Vec<String>) -> Result<Self, Error> {
+    fn new(repo: &Repo, name: &str, argv: Vec<String>) -> Result<Self, Error> {
+        let context = repo.context();
         let mut words = argv.into_iter();
         let first = words.next().unwrap_or_default();
         let missing = |why: String| {
@@ -72,6 +82,8 @@ impl Configured {
             args: words.collect(),
             vars: Vec::new(),
             writable: Vec::new(),
+            readable: Vec::new(),
+            git_dir: repo.common_dir().to_owned(),
         })
     }
 
@@ -104,8 +116,8 @@ impl Configured {
             return Err(Error::named(&self.name, ErrorKind::Unfit, why).hinting("leave out the model"));
         }
         if !request.unconfined {
-            sandbox::working_program(&self.context)
-                .map_err(|why| Error::named(&self.name, ErrorKind::Sandbox, &why).hinting(sandbox::INSTALL))?;
+            Backend::find(&self.context)
+                .map_err(|why| Error::named(&self.name, ErrorKind::Sandbox, &why).hinting(Backend::INSTALL))?;
         }
         Ok(())
     }
@@ -131,9 +143,22 @@ impl Configured {
             .env("PWD", &dir)
             .stdin(request.stdin(Some(StructuredOutput::Prompted), ""))
             .timeout(request.timeout);
-        let sandbox = (!request.unconfined).then(|| self.sandbox(request, &dir)).transpose()?;
-        if let Some(sandbox) = &sandbox {
-            child = sandbox.wrap(child);
+        let confinement = self.confinement(request);
+        let mut sandbox = None;
+        if !request.unconfined {
+            // The network stays open, since the engine has to reach its provider.
+            let made = Sandbox::new(&self.context, &confinement, &dir, &self.git_dir)?.with_network();
+            let sandbox = sandbox.insert(made);
+            // An argument may name the script that the program runs.
+            let files = self
+                .args
+                .iter()
+                .map(Path::new)
+                .filter(|path| path.is_absolute() && path.is_file());
+            files
+                .chain([self.program.as_path()])
+                .for_each(|file| sandbox.reveal_program(file));
+            child = sandbox.wrap(child)?;
         }
 
         let mut stdout = StreamEnd::new(ANSWER_BYTES);
@@ -161,12 +186,11 @@ impl Configured {
         monitor.finish(&self.context, answer, verdict, error_of)
     }
 
-    /// The network stays open, since the engine has to reach its provider.
-    fn sandbox(&self, request: &Request, dir: &std::path::Path) -> Result<Sandbox, Error> {
-        Ok(Sandbox::new(&self.context)?
-            .revealing(&self.writable)
-            .writable(&self.writable)
-            .writable(&request.writable)
-            .worktree(dir))
+    /// What proofs may reach, and the engine's own folders.
+    fn confinement(&self, request: &Request) -> Confinement {
+        let mut confinement = request.reach.clone();
+        confinement.readable.extend_from_slice(&self.readable);
+        confinement.writable.extend_from_slice(&self.writable);
+        confinement
     }
 }

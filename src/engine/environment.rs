@@ -15,11 +15,15 @@ const TOOLCHAINS: &str = "CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN GOPATH GOROOT 
 /// The variables that every engine gets, those that match `own`, and those that `SHADOW_HOST_ENV` names.
 /// In a pattern, a `*` stands for any start or end.
 pub fn allowed(context: &Context, own: &[&str]) -> Vec<(OsString, OsString)> {
+    let listed = BASICS.split_whitespace().chain(TOOLCHAINS.split_whitespace());
+    named_by_user(context, &listed.chain(own.iter().copied()).collect::<Vec<_>>())
+}
+
+/// The variables that match `patterns`, and those that `SHADOW_HOST_ENV` names.
+pub fn named_by_user(context: &Context, patterns: &[impl AsRef<str>]) -> Vec<(OsString, OsString)> {
     let extra = context.var("SHADOW_HOST_ENV").unwrap_or_default();
-    let listed = [BASICS, TOOLCHAINS, &extra]
-        .into_iter()
-        .flat_map(|list| list.split([',', ' ', '\n']));
-    let patterns: Vec<_> = listed.chain(own.iter().copied()).collect();
+    let patterns = patterns.iter().map(AsRef::as_ref);
+    let patterns: Vec<_> = patterns.chain(extra.split([',', ' ', '\n'])).collect();
     let is_allowed = |name: &str| patterns.iter().any(|pattern| matches(pattern, name));
     context
         .vars()

@@ -46,6 +46,6 @@ pub(crate) use fault::Fault;
 pub(crate) use ledger::{Ledger, Metering, Share, Usage};
 pub(crate) use monitor::Progress;
 pub(crate) use redact::{sanitize, sanitized_line};
-pub(crate) use sandbox::{Sandbox, clear_placeholders};
+pub(crate) use sandbox::{Backend, Confinement, Network, Sandbox, clear_placeholders};
 pub(crate) use scratch::Scratch;
 pub(crate) use worker::Worker;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Engine, Error, ErrorKind, Purpose, Schema, StructuredOutput, redact};
+use super::{Confinement, Engine, Error, ErrorKind, Purpose, Schema, StructuredOutput, redact};
 use crate::base::hint::{Command, hint};
 use crate::base::text;
 
@@ -30,7 +30,7 @@ pub struct Request {
     pub(super) allows_prose: bool,
     pub(super) stall: Option<Duration>,
     pub(super) hosts: Vec<String>,
-    pub(super) writable: Vec<PathBuf>,
+    pub(super) reach: Confinement,
     pub(super) vars: Vec<(String, OsString)>,
     pub(super) origin: Option<PathBuf>,
 }
@@ -60,7 +60,7 @@ impl Request {
             allows_prose: false,
             stall: None,
             hosts: Vec::new(),
-            writable: Vec::new(),
+            reach: Confinement::default(),
             vars: Vec::new(),
             origin: None,
         }
@@ -152,9 +152,9 @@ impl Request {
         }
     }
 
-    /// More folders that work may write. Missing ones are made.
-    pub(crate) fn writable(self, writable: Vec<PathBuf>) -> Self {
-        Self { writable, ..self }
+    /// What the user has opened to work, as to proofs. Missing folders that it may write are made.
+    pub(crate) fn reaching(self, reach: Confinement) -> Self {
+        Self { reach, ..self }
     }
 
     /// Sets a variable for the engine and its commands.

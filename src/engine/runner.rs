@@ -14,7 +14,7 @@ use super::fault::Fault;
 use super::home::Home;
 use super::monitor::{CallMonitor, OnProgress};
 use super::redact::KnownSecrets;
-use super::sandbox::{self, Access, Rules};
+use super::sandbox::{self, Access, Network, Rules};
 use super::settings::{DeniedReads, UserSettings};
 use super::stream::Parser;
 use super::{Answer, Engine, Error, ErrorKind, Metering, Purpose, Request, Scratch, environment};
@@ -139,7 +139,8 @@ impl Runner {
     pub(crate) fn foreign_credentials(&self) -> Result<Vec<PathBuf>, Error> {
         let own = self.settings(None)?.credential_folders;
         let mut paths = sandbox::credentials(&self.context);
-        paths.retain(|path| !own.iter().any(|folder| path.ends_with(folder)));
+        let settings_folder = self.adapter.facts().settings_folder(&self.context);
+        paths.retain(|path| !own.iter().any(|folder| path.ends_with(folder)) && Some(path) != settings_folder.as_ref());
         Ok(paths)
     }
 
@@ -168,7 +169,7 @@ impl Runner {
             writable: home.iter().flat_map(Home::writable).collect(),
         };
         let Invocation { launch, argv, dir } = self.invocation(request, &settings, folders)?;
-        sandbox::make_folders(&request.writable);
+        sandbox::make_folders(&request.reach.writable);
 
         let mut vars = self.vars(&settings, home.as_ref())?;
         if let Some(home) = &home {
@@ -235,7 +236,7 @@ impl Runner {
     fn checked_settings(&self, request: &Request) -> Result<UserSettings, Error> {
         request.check_for(self.engine)?;
         if request.purpose == Purpose::Evaluation {
-            sandbox::working_program(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
+            sandbox::working_wrapper(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
         }
         let settings = self.settings(Some(request))?;
         self.catalog_file(request, &settings)?;
@@ -263,18 +264,18 @@ impl Runner {
         let mut launch = self.adapter.launch(request, &site);
         let mut argv = Vec::new();
         if request.purpose == Purpose::Evaluation {
-            let mut rules = Rules::default();
+            let mut rules = Rules::new(Network::Open);
             rules.add(Access::Write, folders.writable);
             rules.add(Access::Write, [&empty, &dir]);
             rules.add(Access::Hide, &request.hidden);
             rules.add(Access::Hide, settings.denied_reads.existing(&dir));
-            let sandbox = sandbox::program(&self.context);
+            let sandbox = sandbox::wrapper(&self.context);
             argv.push(
                 sandbox
                     .map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?
                     .into(),
             );
-            argv.extend(rules.args());
+            argv.extend(sandbox::wrapper_args(&rules));
         }
         argv.push(self.program.clone().into());
         argv.append(&mut launch.args);

@@ -5,6 +5,7 @@ use crate::base::error::Result;
 use crate::base::time::Span;
 use crate::base::yaml;
 use crate::config::{self, Settings, Strictness};
+use crate::engine::Confinement;
 use crate::evidence::proof::Conditions;
 use crate::git::{Oid, Repo};
 use crate::plan::Glob;
@@ -50,16 +51,14 @@ impl Rules {
         suites
     }
 
-    /// How commands run under the settings in use. A copy that asks for the sandbox gets it, with no more writable
-    /// folders than it lists.
+    /// How commands run under the settings in use. They are confined as strictly as any copy asks.
     pub fn conditions(&self, context: &Context) -> Conditions {
-        let mut conditions = Conditions::of(context, &self.copies[0]);
-        for settings in self.copies.iter().filter(|settings| settings.run_sandbox_proofs()) {
-            let listed = Conditions::of(context, settings).writable;
-            conditions.is_sandboxed = true;
-            conditions.writable.retain(|folder| listed.contains(folder));
+        // A file that no commit has may be the calling agent's own work.
+        let defaults = (context.serves_agent() && self.copies.len() == 1).then(Settings::default);
+        Conditions {
+            confinement: Confinement::of(context, &self.copies[0], self.copies[1..].iter().chain(&defaults)),
+            ..Conditions::of(context, &self.copies[0])
         }
-        conditions
     }
 
     pub(super) fn is_shared_path(&self, file: &str) -> bool {

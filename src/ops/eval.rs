@@ -10,10 +10,11 @@ use crate::base::context::Context;
 use crate::base::error::{Failure, Result};
 use crate::base::id::{PlanPath, RowId, Seat};
 use crate::base::text;
+use crate::config::Settings;
 use crate::engine::calls::copy::{ConfinedCopy, confine, hide_named};
 use crate::engine::calls::task::Task;
 use crate::engine::calls::{Choices, Error, ReportedFailure, Usage};
-use crate::engine::{Engine, Purpose, Request, Runner, Sandbox};
+use crate::engine::{Confinement, Engine, Purpose, Request, Runner};
 use crate::evidence::proof::{self, Conditions, Output, Site, Step};
 use crate::git::checkout::JobNumber;
 use crate::plan::Plan;
@@ -113,7 +114,7 @@ pub fn eval(context: &Context, request: &Eval) -> Result<Evaluated> {
         project,
         task: &task,
         command,
-        conditions: Conditions::of(context, &project.settings()?),
+        settings: project.settings()?,
         job: project.repo.take_job_number()?,
         plans: Project::plans(&project.repo)?,
     };
@@ -134,7 +135,7 @@ struct Contest<'a> {
     project: &'a Project,
     task: &'a Task,
     command: &'a [String],
-    conditions: Conditions,
+    settings: Settings,
     job: JobNumber,
     plans: Vec<PlanPath>,
 }
@@ -142,10 +143,11 @@ struct Contest<'a> {
 impl Contest<'_> {
     fn trial(&self, runner: &Runner, request: Request, model: Option<String>) -> Result<Trial> {
         let copy = ConfinedCopy::of_head(self.project)?;
-        // An engine's sandbox has no network to install with.
-        if let Some(ran) = proof::set_up(&self.site(&copy))? {
+        let conditions = self.conditions(&copy, &request);
+        let site = self.site(&copy, &conditions);
+        if let Some(ran) = proof::set_up(&site)? {
             if !ran.passed() {
-                let (how, output) = (how_it_ended(&ran.outcome), ran.last_lines(10));
+                let (how, output) = (how_it_ended(&ran.outcome), ran.last_lines(10) + &ran.obstacle_line());
                 return Err(Error::Setup { how, output }.into());
             }
             copy.checkout.tidy()?;
@@ -158,7 +160,7 @@ impl Contest<'_> {
         let files = copy.checkout.changed_files()?;
         let judged = called
             .map_err(Failure::from)
-            .and_then(|_| self.objection(&copy, &files, &request));
+            .and_then(|_| self.objection(&site, &files));
         let (result, detail, error) = match judged {
             Ok(None) => (Outcome::Pass, None, None),
             Ok(objection) => (Outcome::Fail, objection, None),
@@ -180,17 +182,22 @@ impl Contest<'_> {
         })
     }
 
-    /// The proof runs the engine's code, so it is confined as the engine was.
-    fn objection(&self, copy: &ConfinedCopy, files: &[String], request: &Request) -> Result<Option<String>> {
+    /// The proof runs the engine's code, so it is confined as the engine was, whatever the settings say.
+    fn conditions(&self, copy: &ConfinedCopy, request: &Request) -> Conditions {
+        let context = self.project.context();
+        let mut confinement = copy.confine(Confinement::opened_by(context, &self.settings), self.project);
+        confinement.hidden.extend_from_slice(request.hidden_paths());
+        Conditions {
+            confinement: Some(confinement),
+            ..Conditions::of(context, &self.settings)
+        }
+    }
+
+    fn objection(&self, site: &Site<'_>, files: &[String]) -> Result<Option<String>> {
         if let Err(refusal) = self.task.check_changes(files, &self.plans) {
             return Ok(Some(refusal.to_string()));
         }
-        let sandbox = Sandbox::new(self.project.context())?
-            .writable([copy.root()])
-            .hidden(request.hidden_paths());
-        let ran = self
-            .site(copy)
-            .run_in(&sandbox, Step::Proof, self.command, self.task.plan.folder())?;
+        let ran = site.run(Step::Proof, self.command, self.task.plan.folder())?;
         if ran.passed() {
             return Ok(ran.ran_no_test.then(|| "the proof ran no test".to_owned()));
         }
@@ -201,12 +208,12 @@ impl Contest<'_> {
         }))
     }
 
-    fn site<'s>(&'s self, copy: &'s ConfinedCopy) -> Site<'s> {
+    fn site<'s>(&'s self, copy: &'s ConfinedCopy, conditions: &'s Conditions) -> Site<'s> {
         Site {
             context: self.project.context(),
             root: copy.root(),
             git_dir: self.project.repo.common_dir(),
-            conditions: &self.conditions,
+            conditions,
             row: self.task.row,
             job: self.job.get(),
             output: Output::Hidden,

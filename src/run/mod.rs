@@ -45,7 +45,7 @@ use crate::base::time::Span;
 use crate::board::Board;
 use crate::config::Settings;
 use crate::engine::calls::Ending;
-use crate::engine::{self, Ledger, Purpose};
+use crate::engine::{self, Backend, Confinement, Ledger, Purpose};
 use crate::evidence::proof::Provers;
 use crate::install;
 use crate::install::hooks;
@@ -95,7 +95,10 @@ struct Run<'a> {
 
 pub fn run(context: &Context, request: &Request) -> Result<Ran> {
     let started = Instant::now();
-    let context = context.with_sink(WithoutProofs(context.clone()));
+    let mut context = context.with_sink(WithoutProofs(context.clone()));
+    if !request.choices.unconfined {
+        context = context.confining();
+    }
     let project = Project::open(&context)?;
     let name = blake3::hash(request.name.as_str().as_bytes()).to_hex();
     let only_run = project
@@ -156,13 +159,16 @@ impl<'a> Run<'a> {
         let identity = Identity::of(project, &request.name)?;
         identity.seat(request.jobs - 1)?;
         let queue = open_queue(project, request, &settings)?;
+        if Confinement::of(context, &settings, []).is_some() {
+            Backend::require(context)?;
+        }
         let work = request
             .choices
             .request(Purpose::Work)
             .dir(repo.root())
             .stall(request.stall);
         let work = work.hosts(&settings.run_hosts());
-        let work = Ending::ask(work.writable(settings.run_writable(context.home().as_deref())))?;
+        let work = Ending::ask(work.reaching(Confinement::opened_by(context, &settings)))?;
         let usual_lease = match queue.destination() {
             Destination::Sync => settings.lease().min(SYNC_LEASE),
             Destination::Local | Destination::PullRequest => settings.lease(),
@@ -237,10 +243,9 @@ impl<'a> Run<'a> {
         for line in self.engines.introductions() {
             self.context.note(line);
         }
-        if !self.settings.run_sandbox_proofs() {
-            self.context.note(hint![
-                "proofs run an engine's code unconfined, with your rights; `run.sandbox-proofs: true` confines them"
-            ]);
+        if Confinement::of(self.context, &self.settings, []).is_none() {
+            self.context
+                .note("proofs run an engine's code unconfined, with your rights");
         }
         let has_others_lines = |hook: &PathBuf| {
             let script = std::fs::read(hook).unwrap_or_default();

@@ -159,6 +159,11 @@ impl Dir {
             .with("GIT_CONFIG_NOSYSTEM", "1")
             .with("GIT_CEILING_DIRECTORIES", root.parent().unwrap())
             .with("LC_ALL", "C")
+            // Confined commands leave their marks in these. A test of what confinement hides sets it to nothing.
+            .with(
+                "SHADOW_WRITABLE",
+                std::env::join_paths([&root, &root.join("home")]).unwrap(),
+            )
     }
 
     /// A repository on a new computer, with this PLAN.md committed on `main`.

@@ -32,6 +32,7 @@ pub struct Context {
     cancel: CancelToken,
     can_prompt: bool,
     serves_agent: bool,
+    is_confining: bool,
     is_tracing: bool,
     sink: Arc<dyn Sink>,
 }
@@ -59,6 +60,7 @@ impl Context {
             cancel: CancelToken::default(),
             can_prompt: false,
             serves_agent: false,
+            is_confining: false,
             is_tracing: false,
             sink: Arc::new(Discard),
         };
@@ -124,6 +126,20 @@ impl Context {
 
     pub fn serves_agent(&self) -> bool {
         self.serves_agent
+    }
+
+    /// The same context, for an operation that runs files which an engine may have written. Its set-ups, proofs and
+    /// hooks are confined, unless the settings say otherwise.
+    pub fn confining(&self) -> Self {
+        Self {
+            is_confining: true,
+            ..self.clone()
+        }
+    }
+
+    /// A front end for agents always is, since it may have rights that the agent's own sandbox withholds.
+    pub fn is_confining(&self) -> bool {
+        self.is_confining || self.serves_agent
     }
 
     /// The folder that the operation was started in.

@@ -116,6 +116,7 @@ pub struct Child {
     timeout: Option<Duration>,
     scope: Scope,
     group: Option<Arc<Group>>,
+    restriction: Option<spawn::Restriction>,
 }
 
 impl Child {
@@ -134,6 +135,7 @@ impl Child {
             timeout: None,
             scope: Scope::Group,
             group: None,
+            restriction: None,
         }
     }
 
@@ -168,6 +170,40 @@ impl Child {
         self.command.env_clear().envs(vars);
         self.is_env_inherited = false;
         self
+    }
+
+    /// Replaces the inherited variables with these. Those that were set or removed for this child stay so.
+    pub fn inheriting(self, vars: Vec<(OsString, OsString)>) -> Self {
+        let own = self.command.get_envs();
+        let own: Vec<_> = own
+            .map(|(name, value)| (name.to_owned(), value.map(OsStr::to_owned)))
+            .collect();
+        let mut child = self.only_env(vars);
+        for (name, value) in own {
+            child = match value {
+                Some(value) => child.env(name, value),
+                None => child.without_env([name]),
+            };
+        }
+        child
+    }
+
+    /// The variables that were set for this child.
+    pub fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.command.get_envs().filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    pub fn program(&self) -> &OsStr {
+        self.command.get_program()
+    }
+
+    /// Starts the child from a thread of its own, which first gives up rights with `restrict`.
+    #[cfg(target_os = "linux")]
+    pub fn restricted(self, restrict: impl FnOnce() -> io::Result<()> + Send + 'static) -> Self {
+        Self {
+            restriction: Some(spawn::Restriction(Box::new(restrict))),
+            ..self
+        }
     }
 
     /// The same child, started by another program that is given `args` and then the child's own words.
@@ -242,7 +278,8 @@ impl Child {
         };
         self.command.stdin(stdin);
         let group = self.group.as_deref();
-        let ended = watch::run(self.command, bytes, self.scope, group, deadline, cancel, &mut read);
+        let start = (self.command, self.restriction);
+        let ended = watch::run(start, bytes, self.scope, group, deadline, cancel, &mut read);
         self.context
             .trace(|| format!("{} ended after {:.1?}: {ended:?}", program.display(), started.elapsed()));
         ended.context(Snafu { program })

@@ -15,6 +15,24 @@ pub fn child(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
+/// Takes rights from the thread that calls it, and so from that thread's children.
+pub struct Restriction(pub Box<dyn FnOnce() -> io::Result<()> + Send>);
+
+impl std::fmt::Debug for Restriction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Restriction")
+    }
+}
+
+/// The thread ends at once, so this process keeps all its rights.
+pub fn restricted_child(command: &mut Command, Restriction(restrict): Restriction) -> io::Result<Child> {
+    std::thread::scope(|scope| {
+        let start = || restrict().and_then(|()| child(command));
+        let started = std::thread::Builder::new().spawn_scoped(scope, start)?.join();
+        started.map_err(|_| io::Error::other("the thread that starts it failed"))?
+    })
+}
+
 pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     let _held = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     io::pipe()

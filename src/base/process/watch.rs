@@ -28,7 +28,7 @@ const LAST_READS: usize = 32;
 type Reader<'a> = dyn FnMut(Stream, &[u8]) -> ControlFlow<()> + 'a;
 
 pub fn run(
-    mut command: Command,
+    (mut command, restriction): (Command, Option<spawn::Restriction>),
     stdin: Option<Vec<u8>>,
     scope: Scope,
     reused: Option<&Group>,
@@ -44,7 +44,11 @@ pub fn run(
     } else if scope == Scope::Apart {
         command.process_group(0);
     }
-    let mut child = spawn::child(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = match restriction {
+        Some(restriction) => spawn::restricted_child(&mut command, restriction)?,
+        None => spawn::child(&mut command)?,
+    };
     let pid = Pid::from_child(&child);
     let signal = |signal| match &group {
         Some(group) => group.signal(signal),

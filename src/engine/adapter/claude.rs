@@ -180,8 +180,13 @@ fn settings(request: &Request, site: &Site<'_>) -> Value {
         if !request.hosts.is_empty() {
             sandbox["network"]["allowedDomains"] = json!(request.hosts);
         }
-        if !request.writable.is_empty() {
-            let folders: Vec<_> = request.writable.iter().map(|path| path.to_string_lossy()).collect();
+        if !request.reach.writable.is_empty() {
+            let folders: Vec<_> = request
+                .reach
+                .writable
+                .iter()
+                .map(|path| path.to_string_lossy())
+                .collect();
             sandbox["filesystem"]["allowWrite"] = json!(folders);
         }
     }

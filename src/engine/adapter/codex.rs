@@ -200,7 +200,7 @@ fn review_profile(site: &Site<'_>) -> Vec<String> {
 /// `None` if the plain `workspace-write` sandbox says all there is to say.
 fn work_profile(request: &Request, site: &Site<'_>) -> Option<Vec<String>> {
     let mut access = BTreeMap::new();
-    for folder in &request.writable {
+    for folder in &request.reach.writable {
         access.insert(folder.to_string_lossy().into_owned(), "write");
     }
     access.extend(site.settings.denied_reads.patterns().map(|pattern| (pattern, "deny")));

@@ -6,14 +6,14 @@ use super::Error;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs;
-use crate::engine::{Request, Runner, Sandbox, Scratch};
+use crate::engine::{Confinement, Request, Runner, Scratch};
 use crate::git::IsolatedCheckout;
 use crate::project::Project;
 
 pub struct ConfinedCopy {
     pub checkout: IsolatedCheckout,
     /// Holds the checkout, and removes it at the end.
-    _scratch: Scratch,
+    scratch: Scratch,
 }
 
 impl ConfinedCopy {
@@ -22,7 +22,7 @@ impl ConfinedCopy {
         let scratch = Scratch::new(project.context())?;
         Ok(Self {
             checkout: project.repo.isolated_checkout(head, scratch.path())?,
-            _scratch: scratch,
+            scratch,
         })
     }
 
@@ -30,9 +30,11 @@ impl ConfinedCopy {
         self.checkout.root()
     }
 
-    /// Lets a sandbox write this copy, and keeps the repository itself from it.
-    pub fn confine(&self, sandbox: Sandbox, project: &Project) -> Sandbox {
-        sandbox.hidden(repository_folders(project, &[])).writable([self.root()])
+    /// Lets a command read this copy's git folder, and keeps the repository itself from it.
+    pub fn confine(&self, mut confinement: Confinement, project: &Project) -> Confinement {
+        confinement.readable.push(self.scratch.path().to_owned());
+        confinement.hidden.extend(repository_folders(project, &[]));
+        confinement
     }
 }
 

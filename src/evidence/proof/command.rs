@@ -15,7 +15,7 @@ use crate::base::process::{self, Child, Ended, Group};
 use crate::base::time::Span;
 use crate::base::{fault, fs, text};
 use crate::config::Settings;
-use crate::engine::{Sandbox, sanitize};
+use crate::engine::{Confinement, Sandbox, sanitize};
 use crate::git::LOCATION_VARS;
 
 /// What is kept of a command's output: its end, where the failures are summed up.
@@ -31,9 +31,8 @@ pub struct Conditions {
     pub copy: Vec<String>,
     /// Ignored folders that stay in the checkout.
     pub keep: Vec<String>,
-    pub is_sandboxed: bool,
-    /// The folders outside the checkout that a sandboxed command may write.
-    pub writable: Vec<PathBuf>,
+    /// `None` gives commands the user's rights.
+    pub confinement: Option<Confinement>,
 }
 
 impl Conditions {
@@ -44,8 +43,7 @@ impl Conditions {
             timeout: settings.accept_timeout(),
             copy: owned(settings.accept_copy()),
             keep: owned(settings.accept_keep()),
-            is_sandboxed: settings.run_sandbox_proofs(),
-            writable: settings.run_writable(context.home().as_deref()),
+            confinement: Confinement::of(context, settings, []),
         }
     }
 
@@ -70,7 +68,7 @@ pub enum Output {
 pub struct Site<'a> {
     pub context: &'a Context,
     pub root: &'a Path,
-    /// The repository's own git folder, which a sandboxed command can only read.
+    /// The repository's own git folder, which a confined command can only read.
     pub git_dir: &'a Path,
     pub conditions: &'a Conditions,
     /// For `SHADOW_ROW`.
@@ -100,34 +98,15 @@ impl Site<'_> {
         argv: &[String],
         folder: &str,
     ) -> Result<Ran> {
-        let sandbox = self.conditions.is_sandboxed.then(|| self.sandbox()).transpose()?;
-        self.run_with(sandbox.as_ref(), group, step, argv, folder)
-    }
-
-    /// [`Site::run`] in this sandbox, with none of the variables that may hold a secret.
-    pub fn run_in(&self, sandbox: &Sandbox, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
-        self.run_with(Some(sandbox), None, step, argv, folder)
-    }
-
-    fn sandbox(&self) -> Result<Sandbox> {
-        Ok(Sandbox::new(self.context)?
-            .writable(&self.conditions.writable)
-            .worktree(self.root)
-            .read_only([self.git_dir]))
-    }
-
-    fn run_with(
-        &self,
-        sandbox: Option<&Sandbox>,
-        group: Option<Arc<Group>>,
-        step: Step,
-        argv: &[String],
-        folder: &str,
-    ) -> Result<Ran> {
         if self.context.is_cancelled() {
             return Err(Interrupted { step }.into());
         }
-        let mut child = self.child(sandbox, argv, folder);
+        let mut child = self.child(argv, folder);
+        let mut sandbox = self.sandbox(step)?;
+        let is_missing = sandbox.is_some() && self.is_missing(&child);
+        if let Some(sandbox) = &mut sandbox {
+            child = sandbox.wrap(child)?;
+        }
         if let Some(group) = group {
             child = child.in_group(group);
         }
@@ -151,7 +130,7 @@ impl Site<'_> {
             Err(error) => Outcome::NotStarted(error.source.to_string()),
             Ok(Ended::Code(0)) => Outcome::Passed,
             // The sandbox's own program has only an exit code with which to say that.
-            Ok(Ended::Code(_)) if sandbox.is_some() && self.is_missing(argv, folder) => Outcome::NotFound,
+            Ok(Ended::Code(_)) if is_missing => Outcome::NotFound,
             Ok(Ended::Code(code)) => Outcome::Code(code),
             Ok(Ended::Signal(signal)) => Outcome::Signal(signal),
             Ok(Ended::TimedOut) => Outcome::TimedOut(self.conditions.timeout),
@@ -160,17 +139,33 @@ impl Site<'_> {
         if outcome == Outcome::Passed {
             fault::point("proof-ran");
         }
+        let failed_in = sandbox.filter(|_| outcome != Outcome::Passed);
         Ok(Ran {
             step,
             command: shown_command(argv),
             ran_no_test: tests.ran_no_test(&outcome),
             outcome,
             seconds: started.elapsed().as_secs_f64(),
+            obstacle: failed_in.and_then(|sandbox| sandbox.obstacle(&text::from_bytes(&tail))),
             output: readable(&tail),
         })
     }
 
-    fn child(&self, sandbox: Option<&Sandbox>, argv: &[String], folder: &str) -> Child {
+    /// `None` if commands have the user's rights.
+    fn sandbox(&self, step: Step) -> Result<Option<Sandbox<'_>>> {
+        let Some(confinement) = &self.conditions.confinement else {
+            return Ok(None);
+        };
+        let sandbox = Sandbox::new(self.context, confinement, self.root, self.git_dir)?;
+        Ok(Some(if step == Step::Setup {
+            sandbox.with_network()
+        } else {
+            sandbox
+        }))
+    }
+
+    /// A variable that is set here reaches a confined command too.
+    fn child(&self, argv: &[String], folder: &str) -> Child {
         let folder: PathBuf = self.root.join(folder).components().collect();
         let name = argv.first().map_or("", String::as_str);
         let program = if name.contains('/') {
@@ -178,30 +173,21 @@ impl Site<'_> {
         } else {
             name.into()
         };
-        let mut child = Child::new(self.context, &program);
-        if sandbox.is_some() {
-            child = child.only_env(Sandbox::basic_vars(self.context));
-        }
-        let child = child
+        Child::new(self.context, &program)
             .args(argv.iter().skip(1))
             .dir(&folder)
             .env("PWD", &folder)
             .env("SHADOW_ROW", self.row.bare())
             .env("SHADOW_JOB", self.job.to_string())
             .without_env(LOCATION_VARS)
-            .timeout(self.conditions.timeout.duration());
-        match sandbox {
-            Some(sandbox) => sandbox.wrap(child),
-            None => child,
-        }
+            .timeout(self.conditions.timeout.duration())
     }
 
-    fn is_missing(&self, argv: &[String], folder: &str) -> bool {
-        match argv.first() {
-            Some(name) if name.contains('/') => !self.root.join(folder).join(name).exists(),
-            Some(name) => process::find(self.context, name).is_none(),
-            None => true,
-        }
+    fn is_missing(&self, child: &Child) -> bool {
+        let own_path = child.variables().find(|(name, _)| *name == "PATH");
+        let context = own_path.map_or(self.context.clone(), |(_, path)| self.context.with_var("PATH", path));
+        let program = Path::new(child.program());
+        !(program.is_absolute() && program.exists()) && process::find(&context, program).is_none()
     }
 
     fn show(&self, bytes: &[u8]) {

@@ -51,6 +51,9 @@ pub struct Ran {
     pub ran_no_test: bool,
     /// The end of its output, with secrets taken out.
     pub output: String,
+    /// What it seems to have needed, if it failed in confinement, and how a person can allow that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
 }
 
 impl Ran {
@@ -63,6 +66,11 @@ impl Ran {
         lines[lines.len().saturating_sub(most)..].join("\n")
     }
 
+    /// [`Ran::obstacle`] after a line break, or nothing.
+    pub fn obstacle_line(&self) -> String {
+        self.obstacle.iter().map(|obstacle| format!("\n{obstacle}")).collect()
+    }
+
     /// The error for a run on `commit` that had to pass.
     pub fn failure(&self, commit: Oid) -> Failed {
         Failed {
@@ -73,6 +81,7 @@ impl Ran {
             uncommitted: Vec::new(),
             ignored: Vec::new(),
             output: String::new(),
+            obstacle: self.obstacle_line(),
         }
     }
 
@@ -88,7 +97,7 @@ impl Ran {
 }
 
 #[derive(Clone, Debug, Snafu)]
-#[snafu(display("{step} {outcome} on a clean checkout of {}: {command}{output}{}", commit.short(), left_out(uncommitted)))]
+#[snafu(display("{step} {outcome} on a clean checkout of {}: {command}{output}{obstacle}{}", commit.short(), left_out(uncommitted)))]
 pub struct Failed {
     step: Step,
     outcome: Outcome,
@@ -96,6 +105,7 @@ pub struct Failed {
     commit: Oid,
     /// Lines to quote, each after a line break.
     output: String,
+    obstacle: String,
     /// Files of the user's worktree that the checkout lacks or has otherwise.
     pub uncommitted: Vec<String>,
     /// Ignored files of the user's worktree that the checkout lacks.

@@ -4,7 +4,7 @@ use super::check::Check;
 use crate::base::context::Context;
 use crate::base::error::{Failure, Result};
 use crate::base::{process, text};
-use crate::engine::{Engine, ErrorKind, Runner};
+use crate::engine::{Backend, Engine, ErrorKind, Runner};
 use crate::git;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
@@ -40,6 +40,23 @@ pub(super) fn program(context: &Context) -> Check {
             format!("put {folder} first on PATH"),
         ),
         Some(_) => Check::ok(name, concat!("git-shadow ", env!("CARGO_PKG_VERSION"), " is on PATH")),
+    }
+}
+
+/// Only `run`, `draft`, `eval` and the MCP server need one, so its absence is no problem for the rest.
+pub(super) fn sandbox(context: &Context) -> Check {
+    let name = "sandbox";
+    let backend = match Backend::require(context).map_err(Failure::from) {
+        Ok(backend) => backend,
+        Err(Failure { message, hint, .. }) => return Check::warning(name, message, hint),
+    };
+    let mut detail = format!("{} confines an engine's code", backend.name());
+    if let Some(gaps) = backend.gaps() {
+        detail += &format!(", which can still {gaps}");
+    }
+    match backend {
+        Backend::Landlock(why) => Check::warning(name, format!("{detail} ({why})"), Backend::INSTALL),
+        Backend::Bubblewrap(_) | Backend::Seatbelt(_) => Check::ok(name, detail),
     }
 }
 

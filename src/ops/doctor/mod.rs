@@ -41,6 +41,7 @@ pub fn examine(context: &Context, mode: Mode) -> Result<Diagnosis> {
         let mut checks = vec![
             Check::made("git", |name| computer::git_version(context, name)),
             computer::program(context),
+            computer::sandbox(context),
         ];
         match project {
             Ok(project) => checks.extend(clone_checks(&project, mode)),

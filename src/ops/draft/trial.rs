@@ -5,31 +5,33 @@ use std::collections::HashMap;
 use super::proposal::{DraftedRow, ProofVerdict};
 use crate::base::error::{Code, Result};
 use crate::base::id::RowId;
-use crate::engine::Sandbox;
+use crate::config::Settings;
 use crate::engine::calls::copy::ConfinedCopy;
+use crate::engine::{Backend, Confinement, Network};
 use crate::evidence::proof::{self, Conditions, Outcome, Output, Ran, Site, Step};
 use crate::plan::{self, Proof};
 use crate::project::Project;
 
 pub struct Trials<'a> {
     project: &'a Project,
-    conditions: Conditions,
+    settings: Settings,
     /// Made for the first command. The error says why none can be run.
-    confinement: Option<Result<Confinement, String>>,
+    place: Option<Result<Place, String>>,
     results: HashMap<Vec<String>, Ran>,
 }
 
-struct Confinement {
+/// Where commands are tried.
+struct Place {
     copy: ConfinedCopy,
-    sandbox: Sandbox,
+    conditions: Conditions,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(project: &'a Project) -> Result<Self> {
         Ok(Self {
             project,
-            conditions: Conditions::of(project.context(), &project.settings()?),
-            confinement: None,
+            settings: project.settings()?,
+            place: None,
             results: HashMap::new(),
         })
     }
@@ -44,19 +46,19 @@ impl<'a> Trials<'a> {
             row.mark_weak("its program is not installed");
             return Ok(());
         }
-        if self.confinement.is_none() {
-            self.confinement = Some(match self.confine(row.row) {
+        if self.place.is_none() {
+            self.place = Some(match self.prepare(row.row) {
                 Err(failure) if failure.code == Code::Interrupted => return Err(failure),
                 made => made.map_err(|failure| failure.message),
             });
         }
-        match &self.confinement {
-            Some(Ok(Confinement { copy, sandbox })) if !self.results.contains_key(&argv) => {
+        match &self.place {
+            Some(Ok(place)) if !self.results.contains_key(&argv) => {
                 let folder = self.project.plan.folder();
                 // A new plan's folder is not in HEAD.
-                let _ = std::fs::create_dir_all(copy.root().join(folder));
-                let ran = self.site(copy, row.row).run_in(sandbox, Step::Proof, &argv, folder)?;
-                copy.checkout.tidy()?;
+                let _ = std::fs::create_dir_all(place.copy.root().join(folder));
+                let ran = self.site(place, row.row).run(Step::Proof, &argv, folder)?;
+                place.copy.checkout.tidy()?;
                 self.results.insert(argv.clone(), ran);
             }
             Some(Err(why)) => row.why = Some(why.clone()),
@@ -70,10 +72,21 @@ impl<'a> Trials<'a> {
 
     /// The user's own `accept.setup` runs first, as it does before any proof. No ignored file is copied in, since
     /// those hold secrets.
-    fn confine(&self, row: RowId) -> Result<Confinement> {
-        let sandbox = Sandbox::new(self.project.context())?;
+    fn prepare(&self, row: RowId) -> Result<Place> {
+        let context = self.project.context();
+        Backend::require(context)?;
         let copy = ConfinedCopy::of_head(self.project)?;
-        if let Some(ran) = proof::set_up(&self.site(&copy, row))?.filter(|ran| !ran.passed()) {
+        // Nobody has read these commands yet, so they get no network, whatever the settings say.
+        let confinement = Confinement {
+            network: Network::Closed,
+            ..Confinement::opened_by(context, &self.settings)
+        };
+        let conditions = Conditions {
+            confinement: Some(copy.confine(confinement, self.project)),
+            ..Conditions::of(context, &self.settings)
+        };
+        let place = Place { copy, conditions };
+        if let Some(ran) = proof::set_up(&self.site(&place, row))?.filter(|ran| !ran.passed()) {
             let commit = self
                 .project
                 .repo
@@ -82,16 +95,15 @@ impl<'a> Trials<'a> {
                 .ok_or(crate::engine::calls::Error::Unborn)?;
             return Err(ran.failure(commit).into());
         }
-        let sandbox = copy.confine(sandbox, self.project).worktree(copy.root()).offline();
-        Ok(Confinement { copy, sandbox })
+        Ok(place)
     }
 
-    fn site<'s>(&'s self, copy: &'s ConfinedCopy, row: RowId) -> Site<'s> {
+    fn site<'s>(&'s self, place: &'s Place, row: RowId) -> Site<'s> {
         Site {
             context: self.project.context(),
-            root: copy.root(),
+            root: place.copy.root(),
             git_dir: self.project.repo.common_dir(),
-            conditions: &self.conditions,
+            conditions: &place.conditions,
             row,
             job: 1,
             output: Output::Hidden,

@@ -12,7 +12,7 @@ use crate::base::{fs, text};
 use crate::engine::calls::copy::{self, ConfinedCopy};
 use crate::engine::calls::task::Task;
 use crate::engine::calls::{Choices, Error, PACKET_BUDGET, ReportedFailure};
-use crate::engine::{Answer, Engine, Learning, Purpose, Request, Runner, Schema, Scratch};
+use crate::engine::{Answer, Confinement, Engine, Learning, Purpose, Request, Runner, Schema, Scratch};
 use crate::git::Oid;
 use crate::ops::amp::{Amp, amp};
 use crate::plan::Plan;
@@ -131,7 +131,7 @@ impl Call {
                 let settings = opened.settings()?;
                 request = request
                     .hosts(&settings.run_hosts())
-                    .writable(settings.run_writable(context.home().as_deref()));
+                    .reaching(Confinement::opened_by(context, &settings));
             }
         }
         if let Some(file) = &self.schema {

@@ -193,8 +193,7 @@ fn run_sends_a_refusal_back_once_and_then_keeps_the_work_for_a_person() {
     let repo = project(ALL_TESTS);
     let mends = format!("if once first; then {GAME}; else echo 'grep -q 4 src/sum' > tests/sum.test; {FIX}; fi");
     StandIn::new(&repo, "claude", &format!("{mends}; say Done."));
-    let run = repo.shadow("run aaaa").ok();
-    assert_eq!(run.stderr.matches("unconfined").count(), 1, "{}", run.stderr);
+    repo.shadow("run aaaa").ok().omits("unconfined");
     assert!(receipt(&repo).ends_with("); failed without the work"));
 }
 

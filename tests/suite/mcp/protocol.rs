@@ -123,7 +123,21 @@ fn start_accept(client: &mut Client, repo: &Dir, row: &str) -> (u64, String) {
     );
     let pid = || std::fs::read_to_string(repo.root().path.join(format!("{row}.pid"))).unwrap_or_default();
     eventually("the proof starts", || pid().ends_with('\n'));
-    (id, pid())
+    // A confined proof may have process ids of its own, so where the system lists processes it is looked for there.
+    let is_proof = |process: &std::fs::DirEntry| {
+        let words = std::fs::read_to_string(process.path().join("cmdline")).unwrap_or_default();
+        let folder = process.path().join("cwd").read_link().unwrap_or_default();
+        words == format!("sh\0wait.sh\0{row}\0") && folder == repo.root().path
+    };
+    let listed = std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .find(is_proof);
+    (
+        id,
+        listed.map_or_else(pid, |process| process.file_name().display().to_string()),
+    )
 }
 
 #[test]

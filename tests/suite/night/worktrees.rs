@@ -90,7 +90,7 @@ fn the_start_names_the_login_and_says_once_that_proofs_are_unconfined() {
         .with("ANTHROPIC_BASE_URL", "http://gateway.invalid");
     StandIn::worker(&repo);
     let ran = repo
-        .shadow("run --jobs 2")
+        .shadow("run --jobs 2 --unconfined")
         .ok()
         .says("ANTHROPIC_API_KEY")
         .says("gateway.invalid");
