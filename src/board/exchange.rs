@@ -59,7 +59,10 @@ impl Move {
 impl Writer<'_> {
     /// Fetches a plan's journals, unless that was done already or there is no remote to ask.
     pub fn refresh(&self, key: PlanKey) -> Result<bool> {
-        let Some(remote) = self.remote().filter(|_| !self.has_fetched.get()) else {
+        let Some(remote) = self
+            .remote()
+            .filter(|_| !self.has_fetched.get() && !self.board.is_private(key))
+        else {
             return Ok(false);
         };
         self.fetch(remote, Some(key), self.timeout())?;

@@ -86,7 +86,7 @@ impl Board<'_> {
     }
 
     /// The commit that plain git last fetched of the remote's branch.
-    fn tracked_tip(&self, remote: &Remote, branch: &str) -> Result<Option<Oid>> {
+    pub(super) fn tracked_tip(&self, remote: &Remote, branch: &str) -> Result<Option<Oid>> {
         let branch = branch.trim_start_matches("refs/heads/");
         Ok(self
             .repo

@@ -16,6 +16,7 @@ mod local;
 mod locate;
 mod location;
 mod names;
+mod private;
 mod problem;
 mod remote;
 mod replay;
@@ -23,8 +24,8 @@ mod sync;
 mod together;
 mod writer;
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 
 use crate::base::fs;
@@ -59,6 +60,8 @@ pub struct Board<'a> {
     /// Where the remote's journals were last seen.
     tracking: Option<String>,
     decider: Cell<Decider>,
+    /// The plans whose claims this clone decides although it has a remote.
+    private: RefCell<BTreeSet<PlanKey>>,
 }
 
 impl<'a> Board<'a> {
@@ -67,12 +70,15 @@ impl<'a> Board<'a> {
         let tracking = choice.remote().map(|remote| format!("{REMOTES}/{}", remote.as_str()));
         let is_local = choice == RemoteChoice::Local && !has_marker(repo, SHARED_MARKER);
         let decider = Cell::new(if is_local { Decider::ThisClone } else { Decider::Remote });
-        Self {
+        let board = Self {
             repo,
             choice,
             tracking,
             decider,
-        }
+            private: RefCell::default(),
+        };
+        board.private.replace(board.private_plans());
+        board
     }
 
     /// The remote that decides.
@@ -96,6 +102,14 @@ impl<'a> Board<'a> {
     /// Whether this clone has the last word. It has not if there is a remote, or if the board is shared and out of reach.
     pub fn is_local(&self) -> bool {
         self.decider.get() == Decider::ThisClone
+    }
+
+    fn decider(&self, key: PlanKey) -> Decider {
+        if self.is_private(key) {
+            Decider::ThisClone
+        } else {
+            self.decider.get()
+        }
     }
 
     /// Takes note of `board: shared`, for this write and for later readers, who do not open the settings.
@@ -145,6 +159,7 @@ impl<'a> Board<'a> {
         self.remote()
             .is_some_and(|remote| self.repo.board_refspecs(remote).is_empty())
             && !self.repo.has_fetched_refs()
+            && self.private.borrow().is_empty()
     }
 
     fn has_marker(&self, name: &str) -> bool {
@@ -154,7 +169,11 @@ impl<'a> Board<'a> {
     pub fn journal(&self, journal_id: JournalId) -> Result<Journal> {
         let seen = self.seen(journal_id)?;
         let own = self.repo.read_ref(&journal_id.under(BOARD))?;
-        Ok(Journal::read(self.chain(journal_id, own), seen, self.decider.get()))
+        Ok(Journal::read(
+            self.chain(journal_id, own),
+            seen,
+            self.decider(journal_id.key),
+        ))
     }
 
     /// What the remote was last seen to hold.
@@ -271,8 +290,13 @@ impl<'a> Board<'a> {
     }
 
     fn read_all(&self, tips: BTreeMap<JournalId, Tips>) -> impl Iterator<Item = Journal> {
-        tips.into_iter()
-            .map(|(journal_id, tips)| Journal::read(self.chain(journal_id, tips.own), tips.seen, self.decider.get()))
+        tips.into_iter().map(|(journal_id, tips)| {
+            Journal::read(
+                self.chain(journal_id, tips.own),
+                tips.seen,
+                self.decider(journal_id.key),
+            )
+        })
     }
 }
 

@@ -67,7 +67,8 @@ impl Writer<'_> {
             let journal = board.journal(journal_id)?;
             // A write that was confirmed during the fetch is newer than the fetch, not lost.
             // Nor is a journal that may only be waiting under a former prefix.
-            if restoring(&journal).is_some() && journal.own == earlier.own && !self.has_ungathered() {
+            let was_published = journal.own == earlier.own && !board.is_private(journal_id.key);
+            if restoring(&journal).is_some() && was_published && !self.has_ungathered() {
                 vanished.push(journal);
             }
         }
@@ -136,7 +137,7 @@ impl Writer<'_> {
         }
         Attempt::sweep(self.board)?;
         let _lock = self.board.repo.lock_refs()?;
-        if self.waiting()?.is_empty() {
+        if self.waiting()?.is_empty() && self.board.private.borrow().is_empty() {
             [OFFLINE_MARKER, LOCAL_MARKER]
                 .iter()
                 .try_for_each(|name| fs::remove(&self.board.repo.sidecar(name)))?;

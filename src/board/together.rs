@@ -20,7 +20,7 @@ impl Writer<'_> {
             let row = record.claim().map(|claim| claim.row);
             throws.iter().any(|throw| row == Some(throw.row))
         };
-        let Some(remote) = self.remote() else {
+        let Some(remote) = self.remote_for(plan)? else {
             return Ok(Vec::new());
         };
         if !Attempt::dead(self.board, Some(plan.key()), is_in_batch)?.is_empty() {

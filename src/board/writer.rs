@@ -33,6 +33,8 @@ pub struct Writer<'a> {
     pub(super) board: &'a Board<'a>,
     /// What this worktree's settings say. The remote's default branch outranks it.
     pub(super) own_prefix: Option<RemotePrefix>,
+    /// Whether the settings speak of a board at the remote.
+    pub(super) is_shared_by_settings: bool,
     /// Where the remote keeps the board, once [`Writer::locate`] has run.
     pub(super) location: RefCell<Option<Location>>,
     /// Whether the remote has just shown that `location` is still right.
@@ -51,6 +53,7 @@ impl<'a> Writer<'a> {
         Ok(Self {
             board,
             own_prefix: settings.remote_prefix().cloned(),
+            is_shared_by_settings: settings.is_board_shared() || settings.remote_prefix().is_some(),
             location: RefCell::new(None),
             is_location_fresh: Cell::new(false),
             context: board.repo.context(),
@@ -77,8 +80,9 @@ impl<'a> Writer<'a> {
             key: plan.key(),
             slot: action.slot(),
         };
+        let remote = self.remote_for(plan)?;
         let mark = self.mark(plan, time);
-        match self.remote() {
+        match remote {
             Some(remote) => self.write_at(remote, journal_id, action, &mark),
             None => self.write_here(journal_id, action, mark),
         }
@@ -86,6 +90,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn mark(&self, plan: &PlanPath, time: Stamp) -> Mark {
         let decided = match self.remote() {
+            _ if self.board.is_private(plan.key()) => Decided::Local,
             Some(_) => Decided::Remote,
             None if self.board.is_local() => Decided::Local,
             None => Decided::Offline,
@@ -102,7 +107,8 @@ impl<'a> Writer<'a> {
     /// Says once, in a clone that shares its plan, that a pull would merge the plan as plain text.
     pub(super) fn suggest_init(&self) {
         let repo = self.board.repo;
-        if self.board.remote().is_none() || repo.has_merge_driver() || self.board.has_marker(INIT_MARKER) {
+        let is_shared = self.board.remote().is_some() && self.board.private.borrow().is_empty();
+        if !is_shared || repo.has_merge_driver() || self.board.has_marker(INIT_MARKER) {
             return;
         }
         self.context.note(hint![

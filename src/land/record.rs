@@ -66,7 +66,7 @@ impl Completions {
         }
         let board = Board::of(&project.repo);
         let writer = Writer::new(&board, &project.settings()?, self.mode)?;
-        let Some(remote) = writer.remote() else {
+        let Some(remote) = writer.remote_for(&project.plan)? else {
             return Ok(false);
         };
         let prepared = self.prepare(project, &writer, remote)?;

@@ -71,6 +71,9 @@ pub fn synchronize(context: &Context, direction: Direction) -> Result<SyncReport
 
 /// [`synchronize`] for a caller that has a project open.
 pub fn sync(project: &Project, direction: Direction) -> Result<SyncReport> {
+    if direction != Direction::Fetch {
+        Board::of(&project.repo).publish_all_plans()?;
+    }
     exchange(project, |writer, done| {
         if let (Direction::Both { .. }, Some(remote)) = (direction, writer.remote()) {
             writer.confirm_location(remote)?;

@@ -177,19 +177,20 @@ impl<'a> Thrower<'a> {
 
     fn say_who_decided(&self, claim: &Claim, standing: Standing) {
         let holds = format!("{} holds {} for {}, ", claim.seat, claim.row, self.lease());
-        self.context().note(match (self.snapshot.board.remote(), standing) {
-            (Some(remote), Standing::Confirmed) => hint![holds, format!("confirmed by {remote}")],
-            (Some(remote), _) => hint![
-                holds,
-                "unconfirmed until ",
-                Command::new("sync"),
-                format!(" reaches {remote}")
-            ],
-            (None, Standing::Confirmed) => hint![holds, "on this clone's own board"],
-            (None, _) => hint![
-                holds,
-                "unconfirmed: the board is shared, and this checkout has no remote"
-            ],
-        });
+        self.context()
+            .note(match (self.writer.decider_of(self.snapshot.key), standing) {
+                (Some(remote), Standing::Confirmed) => hint![holds, format!("confirmed by {remote}")],
+                (Some(remote), _) => hint![
+                    holds,
+                    "unconfirmed until ",
+                    Command::new("sync"),
+                    format!(" reaches {remote}")
+                ],
+                (None, Standing::Confirmed | Standing::Offline) => hint![holds, "on this clone's own board"],
+                (None, Standing::NoRemote) => hint![
+                    holds,
+                    "unconfirmed: the board is shared, and this checkout has no remote"
+                ],
+            });
     }
 }

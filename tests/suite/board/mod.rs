@@ -10,6 +10,7 @@ mod land;
 mod model;
 mod paths;
 mod pointer;
+mod private;
 mod records;
 mod repositories;
 mod status;
