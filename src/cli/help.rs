@@ -175,7 +175,7 @@ pub const EXIT_CODES: [(u8, &str); 4] = [
 const OTHER_NAMES: [(&str, &[&str]); 11] = [
     ("list", &["ls"]),
     ("cancel", &["delete", "remove", "rm"]),
-    ("throw", &["claim", "take", "start", "next", "assign"]),
+    ("throw", &["take", "start", "next", "assign"]),
     ("accept", &["done", "close", "complete", "finish"]),
     ("return", &["release", "unclaim", "drop"]),
     ("amp", &["resume", "packet", "prime"]),

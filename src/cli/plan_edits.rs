@@ -55,9 +55,6 @@ pub fn render_side_effects(effects: &SideEffects, out: &mut Vec<String>, ui: &Ui
         };
         out.push(format!("  {} now needs {needs}", ui.paint(ID, rewired.row)));
     }
-    for dod in &effects.new_dods {
-        out.push(format!("  {} is now the DoD row of its milestone", ui.paint(ID, dod)));
-    }
     for heading in &effects.removed_milestones {
         out.push(format!(
             "  the empty milestone \"{}\" is gone",

@@ -44,7 +44,7 @@ pub fn redact(text: &str) -> String {
     let unescaped = text.replace("\\n", "  ").replace("\\t", "  ");
     for found in secret::find_all(&unescaped) {
         if spans.last().is_none_or(|last: &Range<usize>| last.end <= found.offset) {
-            spans.push(found.offset..found.offset + extent(&text[found.offset..]));
+            spans.push(found.offset..found.offset + secret::extent(&text[found.offset..]));
         }
     }
     let matches = LOOSE.iter().flat_map(|pattern| pattern.captures_iter(text));
@@ -129,26 +129,6 @@ impl KnownSecrets {
             _ => {}
         }
     }
-}
-
-/// The length of the credential that `text` starts with.
-fn extent(text: &str) -> usize {
-    if text.starts_with("-----BEGIN") {
-        // A key that was cut off runs to the first blank line.
-        let end = text
-            .find("-----END")
-            .map(|at| text[at + 8..].find("-----").map_or(at + 8, |dashes| at + 13 + dashes));
-        return end.or_else(|| text.find("\n\n")).unwrap_or(text.len());
-    }
-    let label = if text.starts_with("Bearer ") {
-        "Bearer ".len()
-    } else {
-        0
-    };
-    let is_part = |c: char| c.is_ascii_alphanumeric() || "-_.~+/=".contains(c);
-    text[label..]
-        .find(|c| !is_part(c))
-        .map_or(text.len(), |length| label + length)
 }
 
 fn without_homes(text: &str, own: Option<&str>) -> String {

@@ -5,24 +5,27 @@ use std::collections::HashSet;
 use super::{File, Imported, List, Order, Request};
 use crate::base::id::RowId;
 use crate::plan::laws::now;
-use crate::plan::{Code, Plan, Proof, Row, STARTER};
+use crate::plan::{Code, Plan, Proof, Row};
+
+const START: &str = "## Brief\n- Project: lantern\n- Mode: ship\n\n## Tasks\n### M1 - it works\n\
+                     - [pending] it builds ~aa11 | proof: cmd make\n\n## Progress\n";
 
 /// A list that can be read imports with no finding, can be worked to its end, and is not repeated. A tracker's rows
 /// get no command, and the first half of a list does not keep the whole from being imported later.
 pub fn importing(text: &str) {
     let read = |text: &str| {
         let (name, text) = ("list.md".to_owned(), text.to_owned());
-        super::read(File { name, text }).ok()
+        super::read(File { name, text }, now()).ok()
     };
     let Some(list) = read(text) else { return };
     let half = read(&text[..text.floor_char_boundary(text.len() / 2)]);
     for order in [Order::Listed, Order::Phases, Order::None] {
-        let Some(first) = import_cleanly(STARTER, &list, order) else {
+        let Some(first) = import_cleanly(START, &list, order) else {
             continue;
         };
         let second = import_cleanly(&first.text, &list, order).unwrap();
         assert_eq!((second.present, &second.text), (first.rows.len(), &first.text));
-        if let Some(start) = half.as_ref().and_then(|half| import_cleanly(STARTER, half, order)) {
+        if let Some(start) = half.as_ref().and_then(|half| import_cleanly(START, half, order)) {
             import_cleanly(&start.text, &list, order);
         }
     }
@@ -35,6 +38,8 @@ fn import_cleanly(text: &str, list: &List, order: Order) -> Option<Imported> {
         name: "list.md",
         order,
         proof: None,
+        suite: None,
+        are_chores: false,
         now: now(),
         claimed: &HashSet::new(),
         archives: &[],

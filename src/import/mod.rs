@@ -25,7 +25,7 @@ use outline::Outline;
 use snafu::{OptionExt, Snafu, ensure};
 pub use trackers::BACKLOG_FOLDERS;
 use write::Writer;
-pub use write::{AS_DESCRIBED, UNPROVEN};
+pub use write::{AS_DESCRIBED, UNPROVEN, read_proof};
 
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::then_again;
@@ -77,10 +77,10 @@ impl Advise for Error {
 }
 
 /// Reads a file of any known format.
-pub fn read(file: File) -> Result<List, Error> {
+pub fn read(file: File, now: Stamp) -> Result<List, Error> {
     let name = &text::bounded(&file.name, 200);
     let plain = outline::without_colours(file.text.trim_start_matches('\u{feff}'));
-    let json = trackers::is_json(&plain).then(|| trackers::read_json(&plain));
+    let json = trackers::is_json(&plain).then(|| trackers::read_json(&plain, now));
     let list = match json {
         Some(Ok(list)) => list,
         // Markdown may start with a brace too.
@@ -138,8 +138,12 @@ pub struct Request<'a> {
     /// The list's file or folder, as rows name it.
     pub name: &'a str,
     pub order: Order,
-    /// The proof of each task that has none of its own; by default a `read` proof.
+    /// The proof of each task that has none of its own.
     pub proof: Option<&'a str>,
+    /// The proof of an open task that has no other. Without one, such a task gets a `read` proof.
+    pub suite: Option<&'a str>,
+    /// Whether the tasks are expected to turn no test green.
+    pub are_chores: bool,
     pub now: Stamp,
     /// The ids that the board has a record of. A row that has ever been claimed is left as it is.
     pub claimed: &'a HashSet<RowId>,
@@ -161,7 +165,7 @@ pub struct Imported {
 }
 
 pub fn import(text: &str, request: &Request<'_>) -> Result<Imported, Error> {
-    let Request { list, name, .. } = *request;
+    let Request { list, .. } = *request;
     let plan = Plan::parse(text);
     let fates = known::fates(&plan, request);
     let is_open = list.tasks.iter().zip(&fates).map(|(task, fate)| match fate {
@@ -172,12 +176,9 @@ pub fn import(text: &str, request: &Request<'_>) -> Result<Imported, Error> {
     let ordered = order::arrange(&list.tasks, &is_open.collect::<Vec<_>>(), request.order);
     let writer = Writer {
         plan: &plan,
-        list,
+        request,
         ordered: &ordered,
         fates: &fates,
-        name,
-        proof: request.proof,
-        now: request.now,
     };
     let rows: Vec<_> = fates.iter().filter_map(|fate| fate.new_id()).collect();
     let present = fates.len() - rows.len();

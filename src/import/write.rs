@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::known::Fate;
-use super::lines;
-use super::list::{List, Task};
+use super::list::{Order, Task};
 use super::order::Ordered;
+use super::{Request, lines};
 use crate::base::id::RowId;
-use crate::base::time::Stamp;
 use crate::plan::edit::{self, Draft, NewRow};
-use crate::plan::{LONGEST_LINE, Milestone, Plan, Row, Section, State};
+use crate::plan::{Doubt, LONGEST_LINE, Milestone, Plan, Row, Section, State};
 
 /// How the receipt of an imported task ends.
 pub const UNPROVEN: &str = "(imported, not proven)";
@@ -17,11 +16,16 @@ pub const UNPROVEN: &str = "(imported, not proven)";
 pub const AS_DESCRIBED: &str = "-> it is done as described";
 const OPTIONAL: &str = "Optional";
 
+/// The proof of a task for which no command is known.
+pub fn read_proof() -> String {
+    format!("read the work for this task {AS_DESCRIBED}")
+}
+
 /// The milestone that a task belongs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Home {
     Outside,
-    /// By its place in [`List::headings`].
+    /// By its place in the list's headings.
     Heading(usize),
     Optional,
 }
@@ -38,14 +42,9 @@ impl Home {
 
 pub struct Writer<'w, 'a> {
     pub plan: &'w Plan<'a>,
-    pub list: &'w List,
+    pub request: &'w Request<'w>,
     pub ordered: &'w Ordered,
     pub fates: &'w [Fate],
-    /// The list's file.
-    pub name: &'w str,
-    /// For the tasks that have none of their own.
-    pub proof: Option<&'w str>,
-    pub now: Stamp,
 }
 
 /// The new text, and a warning for each need that it lacks.
@@ -63,7 +62,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn add_rows(&self, draft: &mut Draft<'_, 'a>, warnings: &mut Vec<String>) -> Result<(), edit::Error> {
-        let (plan, tasks) = (self.plan, &self.list.tasks);
+        let (plan, tasks) = (self.plan, &self.request.list.tasks);
         let is_new = |at: &usize| self.fates[*at].new_id().is_some();
         let mut homes: BTreeMap<Home, Vec<usize>> = BTreeMap::new();
         for (at, task) in tasks.iter().enumerate() {
@@ -86,19 +85,21 @@ impl<'w, 'a> Writer<'w, 'a> {
                     loose = self.rows(&new, None, warnings)?;
                     continue;
                 }
-                Home::Heading(at) => lines::heading(&self.list.headings[at]),
+                Home::Heading(at) => lines::heading(&self.request.list.headings[at]),
                 Home::Optional => OPTIONAL.to_owned(),
             };
             let heading = self.heading(&title, |heading| standing.get(heading).copied());
             let old = self.milestone_with(&members, &title);
             let old = old.or(standing.get(heading.as_str()).copied());
-            if let Some(old) = old.filter(|old| plan.dod_of(old).is_some_and(can_wait)) {
+            // A list that is in order asks for each phase to end before the next begins, and a DoD row is that end.
+            let is_phase = self.request.order != Order::None && home != Home::Optional;
+            if let Some(old) = old.filter(|old| plan.dod_of(old).map_or(!is_phase, can_wait)) {
                 draft.add_to_milestone(old, &self.rows(&new, None, warnings)?, true);
                 continue;
             }
             let is_open = |at: usize| tasks[at].state != State::Completed;
             let last = new.iter().max_by_key(|at| (is_open(**at), self.ordered.places[**at]));
-            let dod = last.copied().filter(|_| new.len() > 1);
+            let dod = last.copied().filter(|_| is_phase && new.len() > 1);
             let more = if old.is_some() { " (continued)" } else { "" };
             milestones += &format!("\n### {heading}{more}\n{}", self.rows(&new, dod, warnings)?);
         }
@@ -108,20 +109,22 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// The title, with the feature's name where other lists may have the same title, or where one has.
     fn heading(&self, title: &str, standing: impl Fn(&str) -> Option<&'w Milestone<'a>>) -> String {
-        let source = lines::source(self.name);
+        let source = lines::source(self.request.name);
         let is_from_another_list =
             |row: &Row<'_>| row.is_imported() && row.field("from").is_none_or(|from| from.value != source);
         let is_taken = |heading: &str| {
             let rows = standing(heading).map(|milestone| self.plan.rows_of(milestone));
-            !self.list.format.is_tracker() && rows.unwrap_or_default().iter().any(is_from_another_list)
+            !self.request.list.format.is_tracker() && rows.unwrap_or_default().iter().any(is_from_another_list)
         };
-        let feature = self.list.feature.as_deref().map(lines::heading);
+        let feature = self.request.list.feature.as_deref().map(lines::heading);
         let heading = match feature.filter(|feature| !title.contains(feature.as_str())) {
-            Some(feature) if self.list.format.is_per_feature() || is_taken(title) => format!("{title} ({feature})"),
+            Some(feature) if self.request.list.format.is_per_feature() || is_taken(title) => {
+                format!("{title} ({feature})")
+            }
             _ => title.to_owned(),
         };
         match is_taken(&heading) || heading.is_empty() {
-            true => lines::heading(&format!("{title} ({})", self.name)),
+            true => lines::heading(&format!("{title} ({})", self.request.name)),
             false => heading,
         }
     }
@@ -138,16 +141,13 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn rows(&self, tasks: &[usize], dod: Option<usize>, warnings: &mut Vec<String>) -> Result<String, edit::Error> {
         let mut written = String::new();
         for &at in tasks {
-            let task = &self.list.tasks[at];
+            let task = &self.request.list.tasks[at];
             let Some(id) = self.fates[at].new_id() else { continue };
             let (text, whole_text) = lines::text(&task.text);
             let row = NewRow {
                 text,
-                proof: task
-                    .proof
-                    .as_deref()
-                    .or(self.proof)
-                    .map_or_else(|| format!("read the work for this task {AS_DESCRIBED}"), str::to_owned),
+                proof: self.proof_of(task),
+                allow: Vec::from_iter(self.request.are_chores.then_some(Doubt::AlreadyGreen)),
                 ..NewRow::default()
             };
             let mut row = row.spelling(id, dod == Some(at))?;
@@ -167,7 +167,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             let room = room_for_needs(row.line().chars().count() + others);
             if needs.len() > room {
                 let is_sibling = |need: &usize| dod == Some(at) && tasks.binary_search(need).is_ok();
-                needs.retain(|need| self.list.tasks[*need].state != State::Completed && !is_sibling(need));
+                needs.retain(|need| self.request.list.tasks[*need].state != State::Completed && !is_sibling(need));
             }
             if needs.len() > room {
                 let total = needs.len();
@@ -186,6 +186,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             written.extend(whole_text.iter().chain(&task.notes).map(lines::note));
         }
         Ok(written)
+    }
+
+    fn proof_of(&self, task: &Task) -> String {
+        let suite = self.request.suite.filter(|_| task.state != State::Completed);
+        let proof = task.proof.as_deref().or(self.request.proof).or(suite);
+        proof.map_or_else(read_proof, str::to_owned)
     }
 
     fn add_needs_of_old_rows(
@@ -211,10 +217,10 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// A Deferred item for each blocked task, and a receipt for each completed one.
     fn add_records(&self, draft: &mut Draft<'_, 'a>) {
-        let (now, format) = (self.now, self.list.format);
+        let (now, format) = (self.request.now, self.request.list.format);
         let mut deferred = String::new();
         let mut receipts = String::new();
-        for (task, fate) in self.list.tasks.iter().zip(self.fates) {
+        for (task, fate) in self.request.list.tasks.iter().zip(self.fates) {
             let Some(id) = fate.new_id() else { continue };
             let file = lines::source(self.file_of(task));
             match task.state {
@@ -231,7 +237,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn file_of(&self, task: &'w Task) -> &'w str {
-        task.file.as_deref().unwrap_or(self.name)
+        task.file.as_deref().unwrap_or(self.request.name)
     }
 }
 

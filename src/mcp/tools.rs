@@ -338,7 +338,8 @@ struct Add {
     /// What will be true when the task is done.
     text: String,
     /// `cmd COMMAND`, with a command that fails now and passes once the work is done. No shell runs it. For what no
-    /// command can check, `read WHAT -> EXPECTED`.
+    /// command can check, `read WHAT -> EXPECTED`. Leave it out for the project's test suite.
+    #[serde(default)]
     proof: String,
     /// A milestone's label or heading. A new heading starts a new milestone.
     milestone: Option<String>,

@@ -1,14 +1,16 @@
-//! `add`: writes a new row.
+//! `add`: writes a new row, making the plan if there is none.
 
 use std::cell::OnceCell;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::edit::{Editor, warn_of_spaces};
+use super::edit::{Editor, edit_or_create, is_run_going, suite_as_proof, warn_of_spaces};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::id::{PlanPath, RowId};
+use crate::base::person;
+use crate::import::read_proof;
 use crate::plan::Plan;
 use crate::plan::edit::{self, NewRow};
 use crate::project::Project;
@@ -17,6 +19,7 @@ use crate::project::files::{committed_text, new_ids};
 
 #[derive(Debug, Default)]
 pub struct Add {
+    /// With an empty proof, it gets the project's suite, or else a `read` proof.
     pub row: NewRow,
     /// Who changes the needs of the rows that the new one blocks.
     pub editor: Editor,
@@ -29,6 +32,10 @@ pub struct Added {
     pub row: RowId,
     /// The plan's path.
     pub plan: PlanPath,
+    /// Whether there was no plan.
+    pub created: bool,
+    /// The row's proof, with its class.
+    pub proof: String,
     /// The heading that the row stands under.
     pub milestone: Option<String>,
     /// Whether the row started that milestone.
@@ -41,9 +48,23 @@ pub struct Added {
     pub committed: bool,
 }
 
-pub fn add(context: &Context, Add { row, editor, commit }: Add) -> Result<Added> {
+pub fn add(
+    context: &Context,
+    Add {
+        mut row,
+        editor,
+        commit,
+    }: Add,
+) -> Result<Added> {
     let project = Project::open(context)?;
-    let text = project.read()?;
+    if !row.allow.is_empty() {
+        person::require(context, "mark a chore")?;
+    }
+    if row.proof.is_empty() {
+        row.proof = suite_as_proof(&project)?.unwrap_or_else(read_proof);
+    }
+    let commit = commit || row.is_first && is_run_going(&project);
+    let text = project.try_read()?.unwrap_or_default();
     for blocked in &row.blocks {
         editor.ensure_may_change(&project, *blocked)?;
     }
@@ -58,8 +79,9 @@ pub fn add(context: &Context, Add { row, editor, commit }: Add) -> Result<Added>
     };
     let first = OnceCell::new();
     let message = CommitMessage::plan(format!("Add {id}: {}", row.text)).row(id);
-    project.edit(commit.then_some(&message), |text| {
-        if unfinished.is_some() && Plan::parse(text).row(id).is_some() {
+    let created = edit_or_create(&project, commit.then_some(&message), |text| {
+        // A new plan is written with the row in it, and a command that was killed may have written the row.
+        if row.twins(&Plan::parse(text)).any(|twin| twin == id) {
             return Ok(text.to_owned());
         }
         let mut added = edit::add(text, id, &row)?;
@@ -72,6 +94,8 @@ pub fn add(context: &Context, Add { row, editor, commit }: Add) -> Result<Added>
     Ok(Added {
         row: id,
         plan: project.plan.clone(),
+        created,
+        proof: row.proof,
         milestone: added.milestone,
         new_milestone: added.is_new_milestone,
         dod: added.is_dod,

@@ -8,11 +8,11 @@ use serde::Serialize;
 use snafu::ensure;
 
 use super::archive::Extent;
-use super::edit::edit_or_create;
+use super::edit::{edit_or_create, suite_as_proof};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::fs;
 use crate::base::id::{PlanPath, RowId};
+use crate::base::{fs, person};
 use crate::board::Board;
 use crate::import::{self, File, Format, List, Order};
 use crate::plan::{self, Plan, State};
@@ -24,8 +24,10 @@ use crate::project::files::{IntoItselfSnafu, archived_pages, read_as};
 pub struct Import {
     /// A list, an export, or a Backlog.md folder.
     pub path: PathBuf,
-    /// The proof of each task that has none of its own; by default a `read` proof.
+    /// The proof of each task that has none of its own; by default the project's suite, or else a `read` proof.
     pub proof: Option<String>,
+    /// Whether the tasks are expected to turn no test green.
+    pub are_chores: bool,
     /// By default, the order that the format means.
     pub order: Option<Order>,
     pub extent: Extent,
@@ -73,6 +75,10 @@ pub struct ImportedRow {
 
 pub fn import(context: &Context, request: Import) -> Result<Imported> {
     let project = Project::open(context)?;
+    if request.are_chores {
+        person::require(context, "mark a chore")?;
+    }
+    let suite = suite_as_proof(&project)?;
     let path = locate(context, &request.path);
     let name = name_of(&project, &path);
     let list = read_list(&project, &path, &name)?;
@@ -83,6 +89,8 @@ pub fn import(context: &Context, request: Import) -> Result<Imported> {
         name: &name,
         order,
         proof: request.proof.as_deref(),
+        suite: suite.as_deref(),
+        are_chores: request.are_chores,
         now: context.now(),
         claimed: &claimed.into_iter().collect(),
         archives: &archived_pages(&project),
@@ -146,7 +154,7 @@ fn read_list(project: &Project, path: &Path, name: &str) -> Result<List> {
     let is_the_plan = Project::path_in(&project.repo, path).is_ok_and(|inside| inside == plan);
     ensure!(!is_the_plan, IntoItselfSnafu { plan });
     let name = name.to_owned();
-    Ok(import::read(File { name, text })?)
+    Ok(import::read(File { name, text }, project.context().now())?)
 }
 
 /// `folder` is a Backlog.md store, the folder that holds one, or a store's `tasks`.

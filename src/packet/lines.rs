@@ -79,7 +79,10 @@ impl<'a> Lines<'a> {
         let outcome = self.milestone.map_or_else(|| self.row.text(), Milestone::outcome);
         let brief = self.plan.brief();
         let mode = brief.mode().map_or("not set", |mode| mode.as_str());
-        let loop_command = bounded(&brief.loop_command(&project), MOST_BRIEF_CHARS);
+        let loop_field = match brief.loop_command() {
+            Some(command) => format!(" | Loop: {}", bounded(&command, MOST_BRIEF_CHARS)),
+            None => String::new(),
+        };
         let unconfirmed = match pointer.standing {
             Standing::Confirmed => None,
             Standing::Offline => Some(OFFLINE),
@@ -94,7 +97,7 @@ impl<'a> Lines<'a> {
             )),
             pointer.uncommitted.then(|| UNCOMMITTED.to_owned()),
             unconfirmed.map(str::to_owned),
-            Some(format!("MODE: {mode} | Priority: {priority} | Loop: {loop_command}")),
+            Some(format!("MODE: {mode} | Priority: {priority}{loop_field}")),
             pointer.worktree.map(worktree),
             Some(resume_and_proof(self.row)),
             pointer.uses_pull_requests.then(|| pull_request(self.row)),

@@ -74,10 +74,9 @@ impl<'a> Brief<'a> {
             .unwrap_or_default()
     }
 
-    /// `Loop`, else `/<project>-loop`.
-    pub fn loop_command(&self, project: &str) -> Cow<'a, str> {
-        self.value(Setting::Loop)
-            .map_or_else(|| format!("/{project}-loop").into(), words::spaced)
+    /// The command that an agent runs to work on the project, if it has one.
+    pub fn loop_command(&self) -> Option<Cow<'a, str>> {
+        self.value(Setting::Loop).map(words::spaced)
     }
 
     /// The globs that name further plans, from the repository's root.

@@ -56,7 +56,7 @@ codes! {
     NeedsShape = "NEEDS-SHAPE", Blocking, "list ids only: `needs: ~ab12, ~cd34`";
     NeedsDangle = "NEEDS-DANGLE", Blocking, "correct the id, or take it out of `needs`";
     NeedsCycle = "NEEDS-CYCLE", Blocking, "take one of these needs out";
-    DodCount = "DOD-COUNT", Blocking, "put `(DoD)` after the id of the one row that proves the milestone";
+    DodCount = "DOD-COUNT", Blocking, "leave `(DoD)` only on the one row that proves the milestone";
     DodEarly = "DOD-EARLY", Blocking, "set the DoD row back to `pending`, or move the open rows to another milestone";
     CompletedNoProof = "COMPLETED-NO-PROOF", Blocking, "set it back to `pending`, and close it with `git shadow accept`";
     ProofReceiptShape = "PROOF-RECEIPT-SHAPE", Blocking, "restore the line from git, or delete it and close the row with `git shadow accept`";

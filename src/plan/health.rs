@@ -289,7 +289,7 @@ impl Plan<'_> {
         for milestone in &self.milestones {
             let rows = self.rows_of(milestone);
             let dods = || rows.iter().filter(|row| row.is_dod);
-            if rows.len() >= 2 && dods().count() != 1 {
+            if dods().count() > 1 {
                 let (name, dods) = (quote(milestone.title), text::count(dods().count(), "(DoD) row"));
                 health.add(
                     rows[0].line,

@@ -8,6 +8,7 @@ mod decode;
 mod doubt;
 pub mod edit;
 mod finding;
+mod first;
 mod glob;
 mod glob_index;
 mod grammar;
@@ -52,36 +53,12 @@ pub use words::ids as mentions;
 use crate::base::id::RowId;
 use crate::base::text;
 
-/// A first plan that lints clean, with one ready row. See [`starter`].
-pub const STARTER: &str = "\
-# Plan
-
-## Brief
-- Project: my-project
-- Mode: ship
-
-## Tasks
-### M1 - the plan holds real work
-- [pending] this plan lists the first real tasks ~aa11 | proof: read PLAN.md -> every task has a proof that can fail
-
-## Deferred
-
-## Contradictions
-
-## Progress
-";
-
-/// [`STARTER`] for a project whose folder has this name.
-pub fn starter(name: &str) -> String {
-    STARTER.replacen("my-project", &slug(name).unwrap_or_else(|| "my-project".to_owned()), 1)
-}
-
-/// [`starter`] without its milestone.
+/// A first plan, with no row, for a project whose folder has this name.
 pub fn empty(name: &str) -> String {
-    starter(name)
-        .split_inclusive('\n')
-        .filter(|line| !line.starts_with("### ") && !line.starts_with("- ["))
-        .collect()
+    let name = slug(name).unwrap_or_else(|| "my-project".to_owned());
+    format!(
+        "# Plan\n\n## Brief\n- Project: {name}\n- Mode: ship\n\n## Tasks\n\n## Deferred\n\n## Contradictions\n\n## Progress\n"
+    )
 }
 
 /// The text's lines without their endings, as findings number them from 1.

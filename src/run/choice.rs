@@ -43,7 +43,7 @@ pub struct Chooser<'a> {
     identity: &'a Identity,
     troubles: &'a Troubles,
     is_sync: bool,
-    /// The open rows that the run is aimed at: those in progress first, then in plan order.
+    /// The open rows that the run is aimed at: those that were put first, those in progress, then the rest.
     aimed: Vec<&'a Row<'a>>,
     /// The line of the contradiction that would keep each of these rows from completing.
     contradicted: HashMap<RowId, usize>,
@@ -85,7 +85,8 @@ impl<'a> Chooser<'a> {
             !row.is_completed() && (wants_all || is_in_milestone || request.rows.contains(&row.id))
         };
         let mut aimed: Vec<_> = plan.rows().iter().filter(is_aimed).collect();
-        aimed.sort_by_key(|row| row.state != State::InProgress);
+        let ranks = plan.ranks();
+        aimed.sort_by_key(|row| (ranks.sort_key(row.id), row.state != State::InProgress));
         Ok(Self {
             snapshot,
             request,

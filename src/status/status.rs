@@ -193,14 +193,15 @@ impl<'a> Snapshot<'a> {
         from.is_some_and(|from| from <= self.now) && self.status_if_free(row) == RowStatus::Ready
     }
 
-    /// The rows that a throw would get: those in progress first, then in plan order.
+    /// The rows that a throw would get: those that were put first, those in progress, then the rest in plan order.
     pub fn claimable(&self, expired: Expired) -> Result<Vec<&Row<'a>>> {
         let is_claimable = |&(row, status): &(&Row<'_>, RowStatus)| match status {
             RowStatus::Held => expired == Expired::Adopt && self.is_adoptable(row),
             status => status == RowStatus::Ready,
         };
         let mut rows: Vec<_> = self.rows()?.filter(is_claimable).map(|(row, _)| row).collect();
-        rows.sort_by_key(|row| row.state != State::InProgress);
+        let ranks = self.plan.ranks();
+        rows.sort_by_key(|row| (ranks.sort_key(row.id), row.state != State::InProgress));
         Ok(rows)
     }
 }

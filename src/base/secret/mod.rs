@@ -4,5 +4,5 @@ mod shapes;
 mod sources;
 mod values;
 
-pub use shapes::{find, find_all};
+pub use shapes::{extent, find, find_all};
 pub use values::{MASK, Values, mask, remember};

@@ -125,6 +125,26 @@ pub fn find_all(text: &str) -> Vec<Secret> {
     found
 }
 
+/// The length of the credential that `text` starts with.
+pub fn extent(text: &str) -> usize {
+    if text.starts_with("-----BEGIN") {
+        // A key that was cut off runs to the first blank line.
+        let end = text
+            .find("-----END")
+            .map(|at| text[at + 8..].find("-----").map_or(at + 8, |dashes| at + 13 + dashes));
+        return end.or_else(|| text.find("\n\n")).unwrap_or(text.len());
+    }
+    let label = if text.starts_with("Bearer ") {
+        "Bearer ".len()
+    } else {
+        0
+    };
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "-_.~+/=".contains(c);
+    text[label..]
+        .find(|c| !is_part(c))
+        .map_or(text.len(), |length| label + length)
+}
+
 /// The leading bytes that are letters, digits or among `also`, as far as any shape needs to look.
 fn run<'a>(bytes: &'a [u8], also: &[u8]) -> &'a [u8] {
     &bytes[..bytes

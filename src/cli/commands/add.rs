@@ -1,23 +1,32 @@
 //! `add`.
 
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::base::context::Context;
 use crate::base::error::{Exit, Result};
+use crate::base::hint::{Command, hint};
 use crate::base::text;
 use crate::cli::args::{Commit, committed};
 use crate::cli::plan_edits::{self, ByOrForce};
 use crate::cli::ui::{Report, Ui};
 use crate::ops::add::{self, Added};
+use crate::plan::Doubt;
 use crate::plan::edit::NewRow;
 
 #[derive(Debug, Args)]
 pub struct Add {
     /// What will be true when the task is done
     text: String,
-    /// 'cmd COMMAND', 'read WHAT -> EXPECTED' or 'gate PERSON ...'
+    /// 'cmd COMMAND', 'read WHAT -> EXPECTED' or 'gate PERSON ...' [default: the project's test suite]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    proof: Option<String>,
+    /// It turns no test green, as with docs, a refactoring or an upgrade
     #[arg(long)]
-    proof: String,
+    chore: bool,
+    /// Have it taken before all other rows; while a run is going, this also commits
+    #[arg(long)]
+    first: bool,
     /// A milestone's label or heading; a new heading starts a new milestone
     #[arg(long, value_name = "NAME")]
     milestone: Option<String>,
@@ -44,16 +53,18 @@ pub struct Add {
 
 impl Add {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
+        let has_proof = self.proof.is_some();
         let row = NewRow {
             text: self.text,
-            proof: self.proof,
+            proof: self.proof.unwrap_or_default(),
             milestone: self.milestone,
             needs: plan_edits::ids(&self.needs)?,
             blocks: plan_edits::ids(&self.blocks)?,
             paths: plan_edits::globs(&self.paths)?,
-            allow: Vec::new(),
+            allow: Vec::from_iter(self.chore.then_some(Doubt::AlreadyGreen)),
             notes: self.note,
             is_dod: self.dod,
+            is_first: self.first,
         };
         let request = add::Add {
             row,
@@ -72,11 +83,21 @@ impl Add {
             None => String::new(),
         };
         context.note(format!(
-            "added to {}{}{role}{}",
+            "added to {}{}{}{role}{}",
+            if added.created { "a new " } else { "" },
             added.plan,
             place.unwrap_or_default(),
             committed(added.committed)
         ));
+        match added.proof.strip_prefix("cmd ") {
+            _ if has_proof => {}
+            Some(suite) => context.note(format!("its proof is the project's tests: {}", text::clean(suite))),
+            None => context.note(hint![
+                "no test suite was found, so `run` leaves this row to a person; ",
+                Command::new("edit").row(added.row).flag("proof").blank("cmd COMMAND"),
+                " gives it a command"
+            ]),
+        }
         ui.show(&added)
     }
 }

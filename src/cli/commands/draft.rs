@@ -102,7 +102,7 @@ impl Report for Drafted {
             false => format!("Drafted {what}"),
         };
         if weak > 0 {
-            summary += &format!("; {} left with a `read` proof", text::count(weak, "row"));
+            summary += &format!("; the engine found no command for {}", text::count(weak, "row"));
         }
         if self.usage.calls > 0 {
             summary += &ui.paint(DIM, format_args!(" ({})", used(&self.usage)));
@@ -118,6 +118,7 @@ fn render_row(row: &DraftedRow, is_dod: bool, out: &mut Vec<String>, ui: &Ui) {
         ProofVerdict::Fails => ui.paint(GOOD, "fails now"),
         ProofVerdict::NoTest => ui.paint(GOOD, "finds no test now"),
         ProofVerdict::Untried => ui.paint(WARN, "untried"),
+        ProofVerdict::Weak if row.chore => ui.paint(DIM, "a chore: it needs to turn no test green"),
         ProofVerdict::Weak => ui.paint(
             BAD,
             format_args!("weak: {}", text::clean(row.why.as_deref().unwrap_or(""))),

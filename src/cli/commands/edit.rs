@@ -31,6 +31,12 @@ pub struct Edit {
     /// All the doubts that the row expects, such as already-green, separated by commas; '' for none
     #[arg(long, group = "change", value_name = "DOUBTS", value_parser = doubts)]
     allow: Option<Vec<Doubts>>,
+    /// It turns no test green, as with docs, a refactoring or an upgrade
+    #[arg(long, group = "change")]
+    chore: bool,
+    /// Have it taken before all other rows; while a run is going, this also commits
+    #[arg(long, group = "change")]
+    first: bool,
     /// Move it to the milestone with this label or heading; a new heading starts a new milestone
     #[arg(long, group = "change", value_name = "NAME")]
     milestone: Option<String>,
@@ -58,6 +64,8 @@ impl Edit {
             needs: self.needs.as_deref().map(plan_edits::ids).transpose()?,
             paths: self.paths.as_deref().map(plan_edits::globs).transpose()?,
             allow: self.allow.map(|lists| lists.concat()),
+            is_chore: self.chore,
+            is_first: self.first,
             milestone: self.milestone,
             notes: self.note,
         };

@@ -20,9 +20,12 @@ const MOST_WARNINGS: usize = 20;
 pub struct Import {
     /// A Markdown list, a Beads, Task Master or GitHub export, or a Backlog.md folder; - for stdin
     file: PathBuf,
-    /// The proof of each task that has none of its own [default: a `read` proof]
+    /// The proof of each task that has none of its own [default: the project's test suite]
     #[arg(long)]
     proof: Option<String>,
+    /// The tasks turn no test green, as with docs, a refactoring or an upgrade
+    #[arg(long)]
+    chore: bool,
     /// What a task waits for besides its stated dependencies [default: as the format means]
     #[arg(long)]
     order: Option<Order>,
@@ -36,6 +39,7 @@ impl Import {
         let request = import::Import {
             path: if is_stdin { "/dev/stdin".into() } else { self.file },
             proof: self.proof,
+            are_chores: self.chore,
             order: self.order,
             extent: self.how.extent(),
         };

@@ -79,7 +79,8 @@ pub enum Command {
     Hook(hook::Hook),
     /// Show who holds what, what is ready, and what to run next
     Status(status::Status),
-    /// Claim a ready row and print its packet
+    /// Claim a ready row and print its packet; `claim` does the same
+    #[command(alias = "claim")]
     Throw(throw::Throw),
     /// Print the packet that resumes a claim
     Amp(amp::Amp),
@@ -127,7 +128,7 @@ pub enum Command {
     Host(host::Host),
     /// Watch the whole loop run on a sample, in a temporary repository
     Demo(demo::Demo),
-    /// Set up this clone: a starter plan, hooks, refspec and merge driver
+    /// Set up this clone: an empty plan, hooks, refspec and merge driver
     ///
     /// Running it again changes only what is missing or out of date. It commits nothing, and every other command works without it.
     Init(init::Init),

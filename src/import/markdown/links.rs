@@ -96,6 +96,15 @@ impl Linker {
     fn places(&mut self, named: &[Labels], at: usize, speaker: &str) -> Vec<RangeInclusive<usize>> {
         let mut places = Vec::new();
         for Labels { first, last } in named {
+            // Bare numbers start again under each heading, but a label such as `T001` is meant to be unique.
+            let is_repeated = |label: &&String| {
+                label.starts_with('T') && self.labelled.0.get(*label).is_some_and(|places| places.len() > 1)
+            };
+            if let Some(label) = [first, last].into_iter().find(is_repeated) {
+                let label = crate::base::text::bounded(label, 20);
+                let warning = format!("{speaker} names {label}, which several tasks have; the nearest above counts");
+                self.warnings.push(warning);
+            }
             match (self.labelled.find(first, at), self.labelled.find(last, at)) {
                 (Some(first), Some(last)) => places.push(first.min(last)..=first.max(last)),
                 // A bare number or an issue's may well be about something else.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::item::Item;
+use super::item::{Item, is_open, shown};
 use crate::base::{text, yaml};
 use crate::import::list::File;
 use crate::import::outline::{split_front_matter, tidied};
@@ -61,7 +61,12 @@ pub fn items(files: &[File], warnings: &mut Vec<String>) -> Vec<Item> {
             ("drafts", "draft"),
             ("archive/tasks", "archived"),
         ];
-        if let Some((_, status)) = folders.into_iter().find(|(folder, _)| is_in(folder)) {
+        if is_in("completed") && fields.status.as_deref().is_some_and(is_open) {
+            let id = shown(&fields.id);
+            warnings.push(format!(
+                "{id} is open, as its status says, though it is in the `completed` folder"
+            ));
+        } else if let Some((_, status)) = folders.into_iter().find(|(folder, _)| is_in(folder)) {
             fields.status = Some(status.to_owned());
         }
         // An archived task's id is given out again, so the live task must be the later one.
@@ -92,7 +97,6 @@ fn item(fields: Fields, body: String, file: &File) -> Item {
         title: fields.title,
         status: fields.status.unwrap_or_default(),
         milestone: fields.milestone,
-        is_epic: false,
         parent: fields.parent_task_id,
         needs: fields.dependencies.unwrap_or_default(),
         facts: vec![
@@ -103,5 +107,6 @@ fn item(fields: Fields, body: String, file: &File) -> Item {
         ],
         details: vec![("", body)],
         file: Some(file.name.clone()),
+        ..Item::default()
     }
 }

@@ -1,9 +1,23 @@
 //! What `bd export` writes: one object a line.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
-use super::item::{Item, each, labels_of, letters, shown, text_of};
+use super::item::{Hold, Item, each, labels_of, letters, shown, text_of};
 use crate::base::text;
+use crate::base::time::Stamp;
+
+/// The types of issue that only mark or carry something, and are no work.
+const NOT_WORK: [&str; 7] = [
+    "milestone",
+    "gate",
+    "message",
+    "molecule",
+    "mergerequest",
+    "agent",
+    "role",
+];
 
 pub fn is_issue(record: &Value) -> bool {
     record["id"].is_string()
@@ -12,7 +26,7 @@ pub fn is_issue(record: &Value) -> bool {
 }
 
 /// The most urgent come first, since a plan is worked from the top.
-pub fn items(records: &[Value], warnings: &mut Vec<String>) -> Vec<Item> {
+pub fn items(records: &[Value], now: Stamp, warnings: &mut Vec<String>) -> Vec<Item> {
     let mut issues: Vec<_> = records.iter().filter(|record| is_issue(record)).collect();
     if issues.len() < records.len() {
         let others = text::count(records.len() - issues.len(), "record");
@@ -20,17 +34,88 @@ pub fn items(records: &[Value], warnings: &mut Vec<String>) -> Vec<Item> {
             "left out {others} of another kind than issues, such as memories"
         ));
     }
+    keep_newest(&mut issues, warnings);
     issues.sort_by_key(|issue| issue["priority"].as_u64().unwrap_or(2));
-    issues.into_iter().map(|issue| item(issue, warnings)).collect()
+    issues.into_iter().map(|issue| item(issue, now, warnings)).collect()
 }
 
-fn item(issue: &Value, warnings: &mut Vec<String>) -> Item {
+/// A merge of two exports can leave an issue twice. Of two that are equally new, the first counts.
+fn keep_newest(issues: &mut Vec<&Value>, warnings: &mut Vec<String>) {
+    let id = |issue: &Value| text_of(&issue["id"]).to_lowercase();
+    let mut newest = HashMap::new();
+    for &issue in issues.iter() {
+        let known = newest.entry(id(issue)).or_insert(issue);
+        if time_of(&issue["updated_at"]) > time_of(&known["updated_at"]) {
+            *known = issue;
+        }
+    }
+    issues.retain(|&issue| {
+        let is_newest = newest
+            .get(&id(issue))
+            .is_some_and(|&newest| std::ptr::eq(newest, issue));
+        if !is_newest {
+            warnings.push(format!(
+                "left out a second item with the id {}, which is not newer",
+                shown(&id(issue))
+            ));
+        }
+        is_newest
+    });
+}
+
+fn time_of(value: &Value) -> Option<jiff::Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn hold(issue: &Value, now: Stamp) -> Hold {
+    let until = &issue["defer_until"];
+    let is_put_off = !text_of(until).is_empty() && time_of(until).is_none_or(|until| until.as_second() > now.unix());
+    let is_conditional = |link: &Value| letters(&text_of(&link["type"])) == "conditionalblocks";
+    if is_put_off || letters(&text_of(&issue["status"])) == "deferred" {
+        Hold::WithParts
+    } else if NOT_WORK.contains(&letters(&text_of(&issue["issue_type"])).as_str())
+        || ["pinned", "ephemeral", "is_template"]
+            .iter()
+            .any(|flag| issue[flag] == true)
+        || each(&issue["dependencies"]).any(is_conditional)
+    {
+        Hold::Alone
+    } else {
+        Hold::None
+    }
+}
+
+/// Takes a closed issue that was never done for what it is. Only its links and its reason tell.
+fn read_closing(issue: &Value, item: &mut Item) {
+    let reason = text_of(&issue["close_reason"]);
+    let says = |starts: &[&str]| starts.iter().any(|start| letters(&reason).starts_with(start));
+    let is_replacement = |link: &&Value| link["type"] == "duplicates" || link["type"] == "supersedes";
+    let linked = each(&issue["dependencies"]).find(is_replacement);
+    let prefix = item.id.rfind('-').map_or("", |dash| &item.id[..=dash]);
+    let mut words = reason
+        .split_whitespace()
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    if let Some(link) = linked {
+        item.original = Some(text_of(&link["depends_on_id"]));
+        item.status = "duplicate".to_owned();
+    } else if letters(&reason) == "duplicate" || says(&["duplicateof", "dupof", "dupeof", "supersededby"]) {
+        item.original = words
+            .find(|word| !prefix.is_empty() && word.starts_with(prefix))
+            .map(str::to_owned);
+        item.status = "duplicate".to_owned();
+    } else if says(&["wontfix", "wontdo", "willnotfix", "notplanned"]) {
+        item.status = "wontfix".to_owned();
+    }
+}
+
+fn item(issue: &Value, now: Stamp, warnings: &mut Vec<String>) -> Item {
     let field = |name: &str| text_of(&issue[name]);
     let mut item = Item {
         id: field("id"),
         title: field("title"),
         status: field("status"),
-        is_epic: issue["issue_type"] == "epic",
+        hold: hold(issue, now),
+        is_epic: issue["issue_type"] == "epic" || issue["issue_type"] == "milestone",
         facts: vec![
             ("type", field("issue_type")),
             ("priority", field("priority")),
@@ -45,6 +130,9 @@ fn item(issue: &Value, warnings: &mut Vec<String>) -> Item {
         ],
         ..Item::default()
     };
+    if letters(&item.status) == "closed" {
+        read_closing(issue, &mut item);
+    }
     let comments = each(&issue["comments"]).map(|comment| ("Comment", text_of(&comment["text"])));
     item.details.extend(comments);
     for link in each(&issue["dependencies"]) {

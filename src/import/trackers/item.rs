@@ -21,6 +21,10 @@ pub struct Item {
     pub title: String,
     /// In the tracker's own words.
     pub status: String,
+    /// What keeps it from being ready in its tracker, whatever its status.
+    pub hold: Hold,
+    /// The item that it was closed in favour of.
+    pub original: Option<String>,
     pub milestone: Option<String>,
     /// Whether it makes a milestone of its parts.
     pub is_epic: bool,
@@ -31,6 +35,15 @@ pub struct Item {
     /// Markdown texts, each with its name or none.
     pub details: Vec<(&'static str, String)>,
     pub file: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hold {
+    #[default]
+    None,
+    /// It is not to be worked on, though its parts may be.
+    Alone,
+    WithParts,
 }
 
 /// A string or a number as text. Anything else is empty.
@@ -77,6 +90,11 @@ fn status(name: &str) -> Status {
     }
 }
 
+/// Whether a state's name says that the work is yet to be done.
+pub fn is_open(name: &str) -> bool {
+    !name.is_empty() && matches!(status(name), Status::Known(state) if state != State::Completed)
+}
+
 /// An id or a state, fit to stand in a message.
 pub fn shown(words: &str) -> String {
     match secret::find(&text::clean(words)) {
@@ -96,6 +114,7 @@ pub fn list(format: Format, items: Vec<Item>, warnings: Vec<String>) -> List {
     };
     // An item that is left out has no place, but is not missing.
     let mut places: HashMap<String, Option<usize>> = HashMap::new();
+    let mut originals = HashMap::new();
     let mut kept = Vec::new();
     for item in items {
         let id = item.id.to_lowercase();
@@ -105,13 +124,19 @@ pub fn list(format: Format, items: Vec<Item>, warnings: Vec<String>) -> List {
             continue;
         }
         let task = task(format, &item, &mut list.warnings);
+        if let Some(original) = item.original.as_ref().filter(|_| task.is_none()) {
+            originals.insert(id.clone(), original.to_lowercase());
+        }
         places.insert(id, task.is_some().then_some(list.tasks.len()));
         kept.extend(task.is_some().then_some(item));
         list.tasks.extend(task);
     }
     for (task, item) in list.tasks.iter_mut().zip(&kept) {
         let mut find = |id: &String, relation: &str| {
-            let place = places.get(&id.to_lowercase()).copied();
+            // What waited for a duplicate waits for its original.
+            let id_and_originals = std::iter::successors(Some(id.to_lowercase()), |id| originals.get(id).cloned());
+            let last = id_and_originals.take(DEEPEST).last().unwrap_or_default();
+            let place = places.get(&last).copied();
             if place.is_none() {
                 let warning = format!("{} {relation} {}, which is not there", task.name, shown(id));
                 list.warnings.push(warning);
@@ -121,6 +146,7 @@ pub fn list(format: Format, items: Vec<Item>, warnings: Vec<String>) -> List {
         task.needs = item.needs.iter().filter_map(|id| find(id, "depends on")).collect();
         task.parent = item.parent.as_ref().and_then(|id| find(id, "is a part of"));
     }
+    hold_back(&mut list, &kept);
     give_headings(&mut list, &kept);
     list
 }
@@ -187,6 +213,17 @@ fn notes(format: Format, item: &Item) -> Vec<Note> {
         }
     }
     notes
+}
+
+/// Blocks each open task that its tracker holds back, itself or as a part of another.
+fn hold_back(list: &mut List, items: &[Item]) {
+    for at in 0..items.len() {
+        let mut wholes = std::iter::successors(Some(at), |at| list.tasks[*at].parent).take(DEEPEST);
+        let is_held = items[at].hold == Hold::Alone || wholes.any(|whole| items[whole].hold == Hold::WithParts);
+        if is_held && list.tasks[at].state != State::Completed {
+            list.tasks[at].state = State::Blocked;
+        }
+    }
 }
 
 /// A task's milestone is its own or its nearest parent's. Failing that, it is the outermost epic that it is in.

@@ -10,6 +10,7 @@ pub use backlog::{FOLDERS as BACKLOG_FOLDERS, is_task as is_backlog_task};
 use serde_json::Value;
 
 use super::list::{File, Format, List};
+use crate::base::time::Stamp;
 
 /// Whether the text starts as a JSON object, or a list of them, does. A Markdown list may start with `[ ]`.
 pub fn is_json(text: &str) -> bool {
@@ -19,7 +20,7 @@ pub fn is_json(text: &str) -> bool {
 }
 
 /// `None` if the JSON is no tracker's.
-pub fn read_json(text: &str) -> Result<Option<List>, serde_json::Error> {
+pub fn read_json(text: &str, now: Stamp) -> Result<Option<List>, serde_json::Error> {
     let mut warnings = Vec::new();
     let records = match serde_json::from_str(text) {
         Ok(Value::Array(records)) => records,
@@ -32,7 +33,7 @@ pub fn read_json(text: &str) -> Result<Option<List>, serde_json::Error> {
     let (format, items) = if records.iter().any(github::is_issue) {
         (Format::Github, github::items(&records, &mut warnings))
     } else if records.iter().any(beads::is_issue) {
-        (Format::Beads, beads::items(&records, &mut warnings))
+        (Format::Beads, beads::items(&records, now, &mut warnings))
     } else {
         return Ok(None);
     };

@@ -18,6 +18,8 @@ pub enum Error {
     Outside { path: PathBuf, target: PathBuf },
     #[snafu(display("it does not parse: {}", text::bounded(why, 200)))]
     Unparsed { why: String },
+    #[snafu(display("it has a comment or a trailing comma, so its program skips the whole file"))]
+    NotPlainJson,
     #[snafu(display("its `{key}` is not what we would write, or add to"))]
     Taken { key: String },
     #[snafu(display("its `{}` stands between our two marker lines", text::bounded(key, 60)))]
@@ -32,7 +34,7 @@ impl Advise for Error {
                 "if that is the file to change, name it: {}",
                 text::shell_word(&target.to_string_lossy())
             )),
-            Self::Unparsed { .. } | Self::Taken { .. } | Self::InOurBlock { .. } => {
+            Self::Unparsed { .. } | Self::NotPlainJson | Self::Taken { .. } | Self::InOurBlock { .. } => {
                 Code::BadSettings.advise(then_again("mend the file"))
             }
         }

@@ -35,6 +35,28 @@ pub fn install(project: &Project, agents: &[Agent]) -> Result<Vec<Step>> {
         .collect()
 }
 
+/// Names the files of the set-up that git ignores, since no other clone or worktree would get them.
+pub fn ignored(project: &Project, agents: &[Agent]) -> Result<Option<Step>> {
+    let repo = &project.repo;
+    let mut ignored = Vec::new();
+    for piece in pieces(repo.root(), agents, &Settings::default()) {
+        let check = repo.git(["check-ignore", "--quiet", "--", piece.path]);
+        if repo.root().join(piece.path).exists() && check.ask()?.is_some() {
+            ignored.push(piece.path);
+        }
+    }
+    if ignored.is_empty() {
+        return Ok(None);
+    }
+    let paths: Vec<_> = ignored.iter().map(|path| format!(":/{path}")).collect();
+    let detail = format!(
+        "git ignores {}, which other clones and worktrees will lack; to share, run `git add --force {}`",
+        ignored.join(", "),
+        paths.join(" ")
+    );
+    Ok(Some(Step::new("ignored", StepState::Manual, detail)))
+}
+
 /// For each program, what only its user can allow.
 pub fn left_to_user(project: &Project, agents: &[Agent]) -> Vec<Step> {
     let steps_of = |&agent: &Agent| {

@@ -99,7 +99,15 @@ impl Piece {
         Ok(match &self.content {
             Content::Goal => goal::MARKERS.put(old, goal::TEXT, file)?,
             Content::Skill => skill_in_place_of(old),
-            Content::Json(entries) => entries.put(old.unwrap_or_default())?,
+            Content::Json(entries) => {
+                let new = entries.put(old.unwrap_or_default())?;
+                // Only Cursor reads its settings as an editor does.
+                let is_plain = serde_json::from_str::<serde_json::Value>(&text::from_bytes(&new)).is_ok();
+                if !is_plain && !self.path.starts_with(".cursor/") {
+                    return Err(files::Error::NotPlainJson.into());
+                }
+                new
+            }
             Content::Toml(table) => toml::put(old, table, file)?,
         })
     }

@@ -96,6 +96,12 @@ fn with_command(id: RowId, text: String, given: &str) -> DraftedRow {
     let given = given.trim();
     // `cmd` is the proof's class, which a model that has read the plan may put in front.
     let given = given.strip_prefix("cmd ").unwrap_or(given).trim();
+    if given == "chore" {
+        let mut row = DraftedRow::new(id, text, None);
+        row.chore = true;
+        row.mark_weak("it is a chore");
+        return row;
+    }
     let weakness = if given.is_empty() {
         Some("the engine gave none".to_owned())
     } else if given.chars().count() > LONGEST_COMMAND {

@@ -24,6 +24,9 @@ pub struct DraftedRow {
     pub notes: Vec<String>,
     /// The command that is proposed as its proof; null if there is none.
     pub command: Option<String>,
+    /// Whether it is expected to turn no test green. It then has no command, and the project's suite proves it.
+    #[serde(default)]
+    pub chore: bool,
     /// What a new row needs.
     pub needs: Vec<RowId>,
     /// The files that a new row may change.
@@ -44,7 +47,7 @@ pub enum ProofVerdict {
     Fails,
     /// It finds no test on HEAD.
     NoTest,
-    /// It proves nothing, or there is none. The row gets a `read` proof, or keeps its own.
+    /// It proves nothing, or there is none. A new row gets the suite or a `read` proof, and an old one keeps its own.
     Weak,
     /// It was not run.
     Untried,
@@ -58,6 +61,7 @@ impl DraftedRow {
             text,
             notes: Vec::new(),
             command,
+            chore: false,
             needs: Vec::new(),
             paths: Vec::new(),
             verdict: ProofVerdict::Untried,
@@ -79,7 +83,10 @@ impl DraftedRow {
 
     /// All that the engine is asked to mend.
     pub fn complaints(&self) -> impl Iterator<Item = String> {
-        let why = self.why.as_ref().filter(|_| self.verdict == ProofVerdict::Weak);
+        let why = self
+            .why
+            .as_ref()
+            .filter(|_| self.verdict == ProofVerdict::Weak && !self.chore);
         let weakness = why.map(|why| format!("its command is weak: {why}"));
         weakness.into_iter().chain(self.faults.iter().cloned())
     }

@@ -17,7 +17,8 @@ const ABOUT_COMMANDS: &str = "\
 A row's command is its proof: it must fail now, and exit 0 once that row's work is done and not before. Prefer the \
 project's own test runner, naming a test that the row's work will add. It is one line, split as a shell would split \
 it but run without one, so write `sh -c 'a && b'` for an operator. It may use only programs that are installed, and \
-no network. No two rows have the same command. Each will be run on the current commit, to see that it fails.";
+no network. No two rows have the same command. Each will be run on the current commit, to see that it fails. For a \
+row that turns no test green, such as docs, a refactoring or an upgrade, give the one word `chore` as its command.";
 
 #[derive(Debug)]
 pub enum Question {

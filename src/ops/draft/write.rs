@@ -2,20 +2,25 @@
 
 use super::proposal::{DraftedRow, Proposal};
 use crate::base::error::Result;
-use crate::base::text;
-use crate::import::AS_DESCRIBED;
-use crate::ops::edit::{edit_or_create, holder};
+use crate::base::{person, text};
+use crate::import::{AS_DESCRIBED, read_proof};
+use crate::ops::edit::{edit_or_create, holder, suite_as_proof};
 use crate::plan::edit::{self, NewRow, RowChange};
-use crate::plan::{Plan, Proof};
+use crate::plan::{Doubt, Plan, Proof};
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
 
 /// Doing it again changes nothing.
 pub fn write(project: &Project, proposal: &Proposal, commit: bool) -> Result<()> {
+    if proposal.rows.iter().any(|row| row.chore) {
+        person::require(project.context(), "keep a draft that marks a chore")?;
+    }
+    let suite = suite_as_proof(project)?;
+    let suite = suite.as_deref();
     let Some(heading) = &proposal.milestone else {
-        return write_proofs(project, &proposal.rows, commit);
+        return write_proofs(project, &proposal.rows, suite, commit);
     };
-    let rows: Vec<_> = proposal.rows.iter().map(|row| (row.row, new_row(row))).collect();
+    let rows: Vec<_> = proposal.rows.iter().map(|row| (row.row, new_row(row, suite))).collect();
     let message = CommitMessage::plan(format!("Draft {heading}"));
     edit_or_create(project, commit.then_some(&message), |text| {
         let plan = Plan::parse(text);
@@ -27,16 +32,15 @@ pub fn write(project: &Project, proposal: &Proposal, commit: bool) -> Result<()>
     Ok(())
 }
 
-fn new_row(row: &DraftedRow) -> NewRow {
+fn new_row(row: &DraftedRow, suite: Option<&str>) -> NewRow {
     let mut notes = row.notes.clone();
     if let (None, Some(command), Some(why)) = (row.proof(), &row.command, &row.why) {
         notes.push(format!("A weak proof was proposed ({why}): {command}"));
     }
     NewRow {
         text: row.text.clone(),
-        proof: row
-            .proof()
-            .unwrap_or_else(|| format!("read the work for this row {AS_DESCRIBED}")),
+        proof: row.proof().or(suite.map(str::to_owned)).unwrap_or_else(read_proof),
+        allow: Vec::from_iter(row.chore.then_some(Doubt::AlreadyGreen)),
         needs: row.needs.clone(),
         paths: row.paths.clone(),
         notes,
@@ -45,12 +49,15 @@ fn new_row(row: &DraftedRow) -> NewRow {
 }
 
 /// A row that has been claimed, completed or changed while the engine worked is left as it is.
-fn write_proofs(project: &Project, rows: &[DraftedRow], commit: bool) -> Result<()> {
+fn write_proofs(project: &Project, rows: &[DraftedRow], suite: Option<&str>, commit: bool) -> Result<()> {
     let text = project.read()?;
     let plan = Plan::parse(&text);
     let mut proofs = Vec::new();
     for drafted in rows {
-        let Some(proof) = drafted.proof() else { continue };
+        let chores_proof = suite.filter(|_| drafted.chore).map(str::to_owned);
+        let Some(proof) = drafted.proof().or(chores_proof) else {
+            continue;
+        };
         let is_written = plan
             .row(drafted.row)
             .is_some_and(|row| row.proof() == crate::plan::parse_proof(&proof));
@@ -71,6 +78,7 @@ fn write_proofs(project: &Project, rows: &[DraftedRow], commit: bool) -> Result<
             if is_as_asked(&plan, drafted) {
                 let change = RowChange {
                     proof: Some(proof.clone()),
+                    is_chore: drafted.chore,
                     notes: expectation(&plan, drafted).into_iter().collect(),
                     ..RowChange::default()
                 };

@@ -53,7 +53,7 @@ pub fn uncommitted_stamp(project: &Project, stamp_in: impl Fn(&str) -> Option<St
 pub struct SideEffects {
     /// The other rows whose needs changed.
     pub rewired: Vec<Rewired>,
-    /// The rows that became the DoD row of their milestone.
+    /// Always empty: only `add --dod` makes a DoD row.
     pub new_dods: Vec<RowId>,
     /// The headings of the milestones that were left empty, and so removed.
     pub removed_milestones: Vec<String>,
@@ -70,7 +70,6 @@ pub struct Rewired {
 impl SideEffects {
     pub fn between(before: &Plan<'_>, after: &Plan<'_>, edited: RowId) -> Self {
         let mut rewired = Vec::new();
-        let mut new_dods = Vec::new();
         for row in after.rows() {
             let Some(old) = before.row(row.id) else { continue };
             if row.id != edited && !row.needs().eq(old.needs()) {
@@ -78,9 +77,6 @@ impl SideEffects {
                     row: row.id,
                     needs: row.needs().collect(),
                 });
-            }
-            if row.is_dod && !old.is_dod {
-                new_dods.push(row.id);
             }
         }
         let standing: HashSet<_> = after.milestones().iter().map(|milestone| milestone.heading()).collect();
@@ -91,7 +87,7 @@ impl SideEffects {
             .collect();
         Self {
             rewired,
-            new_dods,
+            new_dods: Vec::new(),
             removed_milestones,
         }
     }

@@ -1,4 +1,4 @@
-//! An edit that starts a plan where there is none.
+//! What a first edit fills in: a plan where there is none, and a proof for a task that has none.
 
 use std::cell::OnceCell;
 
@@ -28,6 +28,15 @@ pub fn edit_or_create(
     }
     edited?;
     Ok(made.is_some())
+}
+
+/// The project's suite, as the proof of a task that has none. `None` if no suite is known, or if the plan is in a
+/// folder, since its proofs run there and the suite runs at the root.
+pub fn suite_as_proof(project: &Project) -> Result<Option<String>> {
+    let settings = project.settings()?;
+    let suite = settings.accept_suite().filter(|_| project.plan.folder().is_empty());
+    let proof = suite.map(|suite| format!("cmd {}", shell_words::join(suite)));
+    Ok(proof.filter(|proof| plan::edit::proof_fault(proof).is_none()))
 }
 
 /// Writes a first plan and gives its text, unless there is one.

@@ -4,6 +4,8 @@ mod applied;
 mod create;
 mod editor;
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,12 +13,14 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::hint::{Command, hint};
 use crate::base::id::{PlanPath, RowId};
+use crate::base::person;
 use crate::plan::edit::{self, RowChange};
-use crate::plan::{Glob, Plan};
+use crate::plan::{Doubt, Glob, Plan, Row};
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
+use crate::run_log::{Liveness, Records};
 pub use applied::{Applied, SideEffects, uncommitted_stamp};
-pub use create::edit_or_create;
+pub use create::{edit_or_create, suite_as_proof};
 pub use editor::{Editor, Error as EditorError, holder};
 
 #[derive(Debug)]
@@ -51,10 +55,19 @@ pub fn edit(context: &Context, request: Edit) -> Result<Edited> {
         commit,
     } = request;
     let project = Project::open(context)?;
+    let commit = commit || change.is_first && is_run_going(&project);
     editor.ensure_may_change(&project, row)?;
     let message = CommitMessage::plan(format!("Edit {row}")).row(row);
     let applied = Applied::to(&project, commit.then_some(&message), |text| {
-        Ok(edit::change(text, row, &change)?)
+        let changed = edit::change(text, row, &change)?;
+        if allowed_in(&changed, row)
+            .difference(&allowed_in(text, row))
+            .next()
+            .is_some()
+        {
+            person::require(context, "allow a doubt")?;
+        }
+        Ok(changed)
     })?;
 
     let before = Plan::parse(&applied.before);
@@ -80,6 +93,16 @@ pub fn edit(context: &Context, request: Edit) -> Result<Edited> {
         side_effects: SideEffects::between(&before, &after, row),
         committed: commit,
     })
+}
+
+/// A run reads only the committed plan, so a row that is put first for one that is going must be committed.
+pub fn is_run_going(project: &Project) -> bool {
+    let runs = Records::of(&project.repo, &project.plan).runs();
+    runs.is_ok_and(|runs| runs.iter().any(|run| run.state == Liveness::Running))
+}
+
+fn allowed_in(text: &str, row: RowId) -> BTreeSet<Doubt> {
+    Plan::parse(text).row(row).into_iter().flat_map(Row::allow).collect()
 }
 
 /// A space in a glob is more often a forgotten comma than a part of a name.

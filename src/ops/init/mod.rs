@@ -70,7 +70,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     let mut steps = install::install(&project, &Piece::ALL)?;
     let (plan_step, mut next) = match existing {
         Some(text) => inspect_plan(&project, &text),
-        None => write_starter(&project)?,
+        None => write_empty_plan(&project)?,
     };
     steps.insert(0, plan_step);
     steps.push(remember(&project));
@@ -82,6 +82,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     }
     steps.extend(install::commit_style::suggestion(&project)?);
     if !agents.is_empty() {
+        steps.extend(agents::ignored(&project, &agents)?);
         steps.extend(agents::left_to_user(&project, &agents));
         steps.extend(proofs_are_unconfined(&project)?);
         next = next.or_else(|| Some("commit these files, and tell your agent to work through the plan".into()));
@@ -101,7 +102,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     })
 }
 
-/// Unless a plan is named, one elsewhere in the repository is enough, and no starter is written.
+/// Unless a plan is named, one elsewhere in the repository is enough, and none is written.
 fn project_to_set_up(context: &Context) -> Result<Project> {
     let project = Project::open(context)?;
     if context.locator.plan.is_some() || !is_missing(&project) {
@@ -136,21 +137,17 @@ fn inspect_plan(project: &Project, text: &str) -> (Step, Option<Hint>) {
     (step, Some(hint![Command::new("lint"), " shows what to mend"]))
 }
 
-fn write_starter(project: &Project) -> Result<(Step, Option<Hint>)> {
-    fs::replace(&project.file(), plan::starter(&project.name(None)).as_bytes())?;
+fn write_empty_plan(project: &Project) -> Result<(Step, Option<Hint>)> {
+    fs::replace(&project.file(), plan::empty(&project.name(None)).as_bytes())?;
     fault::point("starter-written");
     let next = hint![
         "add tasks with ",
-        Command::new("add").blank("TEXT").flag("proof").blank("cmd COMMAND"),
+        Command::new("add").blank("TEXT"),
         " or ",
         Command::new("import").blank("FILE"),
         ", and commit the plan"
     ];
-    let step = Step::new(
-        "plan",
-        StepState::Added,
-        format!("{}, a starter with one row", project.plan),
-    );
+    let step = Step::new("plan", StepState::Added, format!("{}, with no rows yet", project.plan));
     Ok((step, Some(next)))
 }
 

@@ -1,5 +1,6 @@
 //! Chooses the best free row among one plan or several, and goes on to the next best when it loses a race.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::thrower::{Miss, Thrower};
@@ -21,6 +22,8 @@ struct Candidate {
     /// False for a row that this seat was claiming when the remote gave no answer.
     is_untried: bool,
     priority: Priority,
+    /// The least for the row that was last put first.
+    rank: Reverse<u32>,
     is_unstarted: bool,
     /// The index of its plan.
     plan: usize,
@@ -103,6 +106,7 @@ fn candidates(throwers: &mut [Thrower<'_>], throw: &Throw) -> Result<Vec<Candida
         thrower.snapshot.reread_board();
         let snapshot = &thrower.snapshot;
         let priority = snapshot.priority()?;
+        let ranks = snapshot.plan.ranks();
         let unsettled = thrower.writer.unsettled_throws(snapshot.key, &throw.seat)?;
         let rows = unsettled.iter().filter_map(|&id| snapshot.plan.row(id));
         let rows = rows.chain(snapshot.claimable(expired)?);
@@ -110,6 +114,7 @@ fn candidates(throwers: &mut [Thrower<'_>], throw: &Throw) -> Result<Vec<Candida
         free.extend(rows.enumerate().map(|(place, row)| Candidate {
             is_untried: !unsettled.contains(&row.id),
             priority,
+            rank: ranks.sort_key(row.id),
             is_unstarted: row.state != State::InProgress,
             plan,
             place,

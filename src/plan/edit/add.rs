@@ -1,4 +1,4 @@
-//! Adds rows, and keeps their milestone's DoD rule true.
+//! Adds rows.
 
 use std::collections::HashSet;
 
@@ -26,6 +26,8 @@ pub struct NewRow {
     pub allow: Vec<Doubt>,
     pub notes: Vec<String>,
     pub is_dod: bool,
+    /// Whether it is to be taken before all others.
+    pub is_first: bool,
 }
 
 #[derive(Debug, Default)]
@@ -68,8 +70,12 @@ impl NewRow {
     }
 
     /// The row's line and its notes, each with its `\n`.
-    fn lines(&self, id: RowId, is_dod: bool) -> Result<String> {
-        Ok(self.spelling(id, is_dod)?.checked_line()? + "\n" + &spell::note_lines(&self.notes).concat())
+    fn lines(&self, plan: &Plan<'_>, id: RowId, is_dod: bool) -> Result<String> {
+        let mut spelling = self.spelling(id, is_dod)?;
+        if self.is_first {
+            spelling.set("first", plan.top_rank(id).to_string());
+        }
+        Ok(spelling.checked_line()? + "\n" + &spell::note_lines(&self.notes).concat())
     }
 }
 
@@ -96,32 +102,26 @@ pub fn add(text: &str, id: RowId, row: &NewRow) -> Result<Added> {
     match (milestone, name) {
         (Some(milestone), _) => {
             let heading = milestone.heading().into_owned();
-            let mut is_above_dod = !row.is_dod;
-            match (plan.dod_of(milestone), plan.rows_of(milestone)) {
-                (Some(dod), _) if row.is_dod => {
+            match plan.dod_of(milestone) {
+                Some(dod) if row.is_dod => {
                     draft.unmark_dod(dod);
                     added.former_dod = Some(dod.id);
                 }
-                (Some(dod), _) => {
+                Some(dod) => {
                     ensure!(!dod.is_completed(), FinishedSnafu { heading });
                     ensure!(!needed.contains(&dod.id), DeadlockSnafu { dod: dod.id });
                 }
-                (None, [only]) if !row.is_dod && row.blocks.contains(&only.id) => draft.mark_dod(only),
-                (None, [_]) => {
-                    added.is_dod = true;
-                    is_above_dod = false;
-                }
-                (None, _) => {}
+                None => {}
             }
-            draft.add_to_milestone(milestone, &row.lines(id, added.is_dod)?, is_above_dod);
+            draft.add_to_milestone(milestone, &row.lines(&plan, id, row.is_dod)?, !row.is_dod);
             added.milestone = Some(milestone.heading().into_owned());
         }
         (None, Some(name)) => {
-            draft.add_to_tasks("", &(new_heading(&plan, &name)? + &row.lines(id, row.is_dod)?));
+            draft.add_to_tasks("", &(new_heading(&plan, &name)? + &row.lines(&plan, id, row.is_dod)?));
             added.milestone = Some(name);
             added.is_new_milestone = true;
         }
-        (None, None) => draft.add_to_tasks(&row.lines(id, row.is_dod)?, ""),
+        (None, None) => draft.add_to_tasks(&row.lines(&plan, id, row.is_dod)?, ""),
     }
     added.text = draft.finish()?;
     if !row.blocks.is_empty() {
@@ -133,24 +133,19 @@ pub fn add(text: &str, id: RowId, row: &NewRow) -> Result<Added> {
 /// Where a row goes when no milestone is named. A DoD row goes to the last one. Any other joins the first of these:
 ///
 /// 1. the milestone of a row that it blocks;
-/// 2. the milestone whose only row it needs, while that row is open;
-/// 3. the last milestone whose DoD row can wait for it.
+/// 2. the last milestone that is open, and whose DoD row, if it has one, can wait for it.
 fn likeliest_milestone<'p, 'a>(plan: &'p Plan<'a>, row: &NewRow, needed: &HashSet<RowId>) -> Option<&'p Milestone<'a>> {
     if row.is_dod {
         return plan.milestones.last();
     }
-    let can_wait = |milestone: &&Milestone<'_>| {
-        plan.dod_of(milestone)
-            .is_some_and(|dod| !dod.is_completed() && !needed.contains(&dod.id))
+    let has_room = |milestone: &&Milestone<'_>| match plan.dod_of(milestone) {
+        Some(dod) => !dod.is_completed() && !needed.contains(&dod.id),
+        None => milestone.open > 0,
     };
-    let has_one_open_row =
-        |milestone: &&Milestone<'_>| matches!(plan.rows_of(milestone), [only] if !only.is_dod && !only.is_completed());
-    let milestone_of = |id: &RowId| plan.milestone_of(plan.row(*id)?);
-    let mut blocked = row.blocks.iter().filter_map(milestone_of);
+    let mut blocked = row.blocks.iter().filter_map(|id| plan.milestone_of(plan.row(*id)?));
     blocked
-        .find(|milestone| can_wait(milestone) || has_one_open_row(milestone))
-        .or_else(|| row.needs.iter().filter_map(milestone_of).rfind(has_one_open_row))
-        .or_else(|| plan.milestones.iter().rfind(can_wait))
+        .find(has_room)
+        .or_else(|| plan.milestones.iter().rfind(has_room))
 }
 
 /// The lines that start a milestone. A single word is more likely a slip for a label than a new heading.
@@ -177,7 +172,7 @@ pub fn add_milestone(text: &str, heading: &str, rows: &[(RowId, NewRow)]) -> Res
     let dod = dod.filter(|_| rows.len() > 1).map(|(id, _)| *id);
     let mut lines = format!("\n### {}\n", without_fields(&one_line(heading, "milestone")?));
     for (id, row) in rows {
-        lines += &row.lines(*id, dod == Some(*id))?;
+        lines += &row.lines(&plan, *id, dod == Some(*id))?;
     }
     draft.add_to_tasks("", &lines);
     draft.finish()

@@ -19,14 +19,15 @@ pub fn cancel(text: &str, id: RowId, stamp: Stamp, why: &str) -> Result<String> 
     let row = find_open(&plan, id)?;
     let why = without_fields(&one_line(why, "reason")?);
 
-    let heir = draft.remove_row(row);
+    draft.remove_row(row);
     let mut unmet: Vec<_> = row
         .needs()
-        .filter(|need| plan.row(*need).is_some_and(|row| !row.is_completed()))
+        .filter(|need| *need != id && plan.row(*need).is_some_and(|row| !row.is_completed()))
         .collect();
-    unmet.retain(|need| *need != id && Some(*need) != heir);
     unmet.dedup();
-    let with_heir: Vec<_> = unmet.iter().copied().chain(heir).collect();
+    // A DoD row also waits for the rest of its milestone.
+    let mut with_siblings = plan.waits_for(row);
+    with_siblings.retain(|need| *need != id && plan.row(*need).is_some());
     for dependent in plan
         .rows
         .iter()
@@ -35,7 +36,7 @@ pub fn cancel(text: &str, id: RowId, stamp: Stamp, why: &str) -> Result<String> 
         let inherited = match dependent {
             _ if dependent.is_completed() => &[][..],
             _ if dependent.milestone == row.milestone => &unmet,
-            _ => &with_heir,
+            _ => &with_siblings,
         };
         draft.replace_needs(dependent, |need| need == id, inherited);
     }

@@ -3,7 +3,9 @@
 use snafu::ensure;
 
 use super::draft::Draft;
-use super::{EmptySnafu, FinishedSnafu, Result, add, dod, ensure_can_finish, find, find_milestone, one_line, spell};
+use super::{
+    EmptySnafu, FinishedSnafu, Result, add, ensure_can_finish, find, find_milestone, find_open, one_line, spell,
+};
 use crate::base::id::RowId;
 use crate::plan::markdown::{self, Lines};
 use crate::plan::style::Spelling;
@@ -17,6 +19,10 @@ pub struct RowChange {
     pub needs: Option<Vec<RowId>>,
     pub paths: Option<Vec<Glob>>,
     pub allow: Option<Vec<Doubt>>,
+    /// Adds `already-green` to the doubts that the row expects.
+    pub is_chore: bool,
+    /// Puts the row before all others.
+    pub is_first: bool,
     /// A milestone's label or heading. A heading of several words that none has starts a new one.
     pub milestone: Option<String>,
     /// These go below the notes that the row has.
@@ -56,6 +62,15 @@ fn rewrite(plan: &Plan<'_>, id: RowId, change: &RowChange) -> Result<String> {
     if let Some(allow) = &change.allow {
         spelling.set("allow", spell::list_value(allow));
     }
+    let mut allow = change.allow.clone().unwrap_or_else(|| row.allow());
+    if change.is_chore && !allow.contains(&Doubt::AlreadyGreen) {
+        allow.push(Doubt::AlreadyGreen);
+        spelling.set("allow", spell::list_value(&allow));
+    }
+    if change.is_first {
+        find_open(plan, id)?;
+        spelling.set("first", plan.top_rank(id).to_string());
+    }
     if spelling != Spelling::of(row) {
         // The row keeps its indent and its bullet.
         let bracket = words::span(row.whole, row.mark).start - 1;
@@ -77,7 +92,7 @@ fn rewrite(plan: &Plan<'_>, id: RowId, change: &RowChange) -> Result<String> {
     draft.finish()
 }
 
-/// Moves the row with its notes. Both milestones keep the DoD rule.
+/// Moves the row with its notes. A DoD row loses its mark.
 fn move_to(plan: &Plan<'_>, id: RowId, name: &str) -> Result<String> {
     let mut draft = Draft::new(plan)?;
     let row = find(plan, id)?;
@@ -85,39 +100,20 @@ fn move_to(plan: &Plan<'_>, id: RowId, name: &str) -> Result<String> {
     if target.is_some_and(|target| plan.milestone_of(row).is_some_and(|own| own.line == target.line)) {
         return draft.finish();
     }
-    let lines = |is_dod: bool| {
-        let mut lines = Spelling {
-            is_dod,
-            ..Spelling::of(row)
-        }
-        .line()
-            + "\n";
-        lines.extend(Lines::new(&plan.text[plan.notes_span(row)]).flat_map(|note| [note.text, "\n"]));
-        lines
+    let moved = Spelling {
+        is_dod: false,
+        ..Spelling::of(row)
     };
+    let mut lines = moved.line() + "\n";
+    lines.extend(Lines::new(&plan.text[plan.notes_span(row)]).flat_map(|note| [note.text, "\n"]));
     draft.remove_row(row);
     let Some(target) = target else {
-        draft.add_to_tasks("", &(add::new_heading(plan, name)? + &lines(false)));
+        draft.add_to_tasks("", &(add::new_heading(plan, name)? + &lines));
         return draft.finish();
     };
-    let mut is_dod = false;
-    match (plan.dod_of(target), plan.rows_of(target)) {
-        (Some(dod), _) => {
-            ensure!(
-                row.is_completed() || !dod.is_completed(),
-                FinishedSnafu {
-                    heading: target.heading()
-                }
-            );
-        }
-        (None, [only]) => {
-            is_dod = dod::fittest(plan, &[only, row]).is_some_and(|fittest| fittest.id == id);
-            if !is_dod {
-                draft.mark_dod(only);
-            }
-        }
-        (None, _) => {}
-    }
-    draft.add_to_milestone(target, &lines(is_dod), !is_dod);
+    let is_finished = plan.dod_of(target).is_some_and(|dod| dod.is_completed());
+    let heading = target.heading();
+    ensure!(row.is_completed() || !is_finished, FinishedSnafu { heading });
+    draft.add_to_milestone(target, &lines, true);
     draft.finish()
 }

@@ -73,14 +73,14 @@ fn a_new_row_goes_above_the_dod_row_or_outside_milestones() {
 }
 
 #[test]
-fn adding_keeps_one_dod_row() {
+fn adding_makes_a_dod_row_only_when_asked() {
     let second = add(PLAN, &new(Some("M2 - more"))).unwrap();
     assert_eq!(
         second,
         with("\n## Progress", &format!("\n### M2 - more\n{NEW}\n## Progress"))
     );
     let two = edit::add(&second, id("new1"), &new(Some("M2"))).unwrap();
-    assert!(two.is_dod && found(&two.text).is_empty());
+    assert!(!two.is_dod && found(&two.text).is_empty());
     let moved = add(
         PLAN,
         &NewRow {

@@ -8,8 +8,8 @@ fn check(cases: &[(&str, &str, &str)]) {
 }
 
 #[test]
-fn the_sample_and_the_starters_are_clean() {
-    for text in [PLAN, &crate::plan::starter("My App"), &crate::plan::empty("")] {
+fn the_sample_and_an_empty_plan_are_clean() {
+    for text in [PLAN, &with(" (DoD)", ""), &crate::plan::empty("")] {
         assert_eq!(found(text), [""; 0]);
     }
 }
@@ -104,7 +104,6 @@ fn needs_and_milestones_must_add_up() {
         ("needs: ~aa11", "needs: ~bb22", "8 NEEDS-CYCLE"),
         ("needs: ~aa11", "needs: ~dd44", "8 NEEDS-CYCLE, 8 DOD-DEADLOCK"),
         ("make page", "make page | needs: ~dd44", "9 DOD-DEADLOCK"),
-        (" (DoD)", "", "7 DOD-COUNT"),
         ("~cc33", "~cc33 (DoD)", "7 DOD-COUNT"),
         (
             "[pending] search",

@@ -94,3 +94,22 @@ fn a_run_of_the_same_name_in_another_clone_leaves_a_live_claim_alone() {
     claude.only_call();
     assert_all_landed_once(&repo, 1);
 }
+
+#[test]
+fn a_run_that_is_going_takes_next_what_is_put_first() {
+    let repo = rows(3);
+    let waits = r#"if once first; then while [ ! -e "$log/go" ]; do sleep 0.05; done; fi"#;
+    let claude = StandIn::new(&repo, "claude", &format!("{waits}; {DO_THE_ROW}; say Done."));
+    let run = repo.shadow_command("run").spawn().unwrap();
+    crate::support::eventually("the first call", || claude.log.join("once-first").exists());
+    repo.shadow("edit 0002 --first").ok().prints("committed");
+    let added = repo.shadow("add urgent --proof 'cmd test -f urgent.txt' --first").ok();
+    claude.mark("go");
+    Run::wait(run).ok();
+    let taken = |call: &crate::agents::stand_in::Call| {
+        let resume = call.stdin.lines().find(|line| line.starts_with("RESUME:")).unwrap();
+        resume[resume.rfind('~').unwrap()..][..5].to_owned()
+    };
+    let order: Vec<_> = claude.calls().iter().map(taken).collect();
+    assert_eq!(order, ["~0000", added.stdout.trim(), "~0002", "~0001"]);
+}

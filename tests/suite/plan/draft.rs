@@ -8,7 +8,7 @@ use crate::support::{Dir, PLAN, Run};
 
 /// A repository whose claude gives these answers in turn, and on whose computer no sandbox works.
 fn answering(plan: &str, answers: &[Value]) -> (Dir, StandIn) {
-    let repo = Dir::repo(plan);
+    let repo = Dir::repo(plan).with("SHADOW_TEST_NO_LANDLOCK", "1");
     for sandbox in ["bwrap", "sandbox-exec"] {
         repo.root()
             .script(&format!("bin/{sandbox}"), "echo no namespaces >&2; exit 1");
@@ -187,7 +187,7 @@ fn proofs_are_given_only_to_open_read_rows_that_nobody_holds() {
     repo.shadow("draft --proofs aa11").exits(1).says("not an open row");
     repo.shadow("draft --proofs --write")
         .ok()
-        .prints("Wrote 1 proof to PLAN.md; 1 row left with a `read` proof");
+        .prints("Wrote 1 proof to PLAN.md; the engine found no command for 1 row");
     assert!(!claude.calls()[0].stdin.contains("~bb22"));
     let proven = "proof: cmd test -f c\n  - Its proof was: read page.txt";
     assert_eq!(repo.read("PLAN.md"), plan.replace("proof: read page.txt", proven));
@@ -213,4 +213,22 @@ fn nothing_is_paid_for_a_draft_that_could_not_be_used() {
     repo.write("PLAN.md", PLAN);
     repo.shadow("draft x --write").exits(1).says("claude proposed no row");
     assert_eq!(repo.read("PLAN.md"), PLAN);
+}
+
+#[test]
+fn a_chore_and_a_row_with_no_command_are_proven_by_the_suite() {
+    let answer = milestone(&[row("docs", "chore", &[], &[]), row("rank", "", &[], &[])]);
+    let (repo, _) = answering(PLAN, &[answer.clone(), answer]);
+    repo.write("shadow.yaml", "accept:\n  suite: make test\n");
+    repo.shadow("draft 'add tags'").ok().prints("[a chore");
+    let agent = repo.with("CODEX_THREAD_ID", "1");
+    agent.shadow("draft 'add tags' --write").exits(1).says("only a person");
+    repo.shadow("draft 'add tags' --write").ok();
+    let plan = repo.read("PLAN.md");
+    assert_eq!(plan.matches("| proof: cmd make test").count(), 2, "{plan}");
+    let chores: Vec<_> = plan
+        .lines()
+        .filter(|line| line.contains("allow: already-green"))
+        .collect();
+    assert!(chores.len() == 1 && chores[0].contains("docs works"), "{plan}");
 }

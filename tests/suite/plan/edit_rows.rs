@@ -93,13 +93,13 @@ fn edit_changes_only_its_row_however_the_file_was_saved() {
 }
 
 #[test]
-fn moving_a_row_takes_its_notes_and_keeps_both_dod_rules() {
+fn moving_a_row_takes_its_notes_and_makes_no_dod_row() {
     let repo = pinned(PLAN);
     repo.shadow("edit dd44 --note 'on a plane'").ok();
     let moved = repo.shadow("edit dd44 --milestone 'M2 - offline' --json").ok().json();
     assert_eq!(
         [&moved["milestone"], &moved["new_dods"]],
-        [&json!("M2 - offline"), &json!(["~cc33"])]
+        [&json!("M2 - offline"), &json!([])]
     );
     assert!(
         repo.read("PLAN.md")
@@ -169,16 +169,17 @@ fn add_blocks_a_row_and_its_notes_reach_the_packet() {
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
-fn cancel_mends_needs_and_the_dod_mark_and_its_id_is_never_used_again() {
+fn cancel_mends_needs_and_its_id_is_never_used_again() {
     let repo = pinned(PLAN);
     repo.shadow("edit cc33 --needs bb22").ok();
     repo.shadow("block cc33 --wake 'the design is in'").ok();
     repo.shadow("cancel cc33 --why 'one page is enough'")
         .ok()
         .prints("~dd44 now needs ~bb22\n");
-    repo.shadow("cancel dd44 --why later")
-        .ok()
-        .prints("~bb22 is now the DoD row");
+    repo.shadow("edit dd44 --needs ''").ok();
+    repo.shadow("add launch --needs dd44").ok();
+    repo.shadow("cancel dd44 --why later").ok().prints("now needs ~bb22\n");
+    assert!(!repo.read("PLAN.md").contains("(DoD)"));
     let plan = repo.read("PLAN.md");
     let line = "- 2026-12-02T09:00:00Z CANCELLED ~cc33 results page in ten at a time | why: one page is enough\n";
     assert!(plan.contains(line) && !plan.contains("wake:"), "{plan}");

@@ -177,7 +177,7 @@ fn a_later_import_adds_only_what_is_new() {
     let plan = repo.read("PLAN.md");
     assert_eq!(
         (rows(&plan).len(), plan.matches("###").count(), ready(&repo).len()),
-        (3, 1, 1)
+        (3, 1, 2)
     );
 }
 

@@ -55,8 +55,8 @@ fn the_order_can_be_chosen() {
     for (list, flag, ready) in [
         (PHASES, "", "T001"),
         (PHASES, "--order phases", "T001 T003 T004 T005"),
-        (PHASES, "--order none", "T001 T003 T004 T005 T007 T008"),
-        (plain, "", "a b d"),
+        (PHASES, "--order none", "T001 T003 T004 T005 T006 T007 T008 T009"),
+        (plain, "", "a b c d"),
         (plain, "--order phases", "a b"),
         (plain, "--order listed", "a"),
         (&plain.replace("Soon", "Phase 1").replace("Later", "Phase 2"), "", "a b"),

@@ -208,7 +208,10 @@ fn a_backlog_store_is_read_from_any_of_its_folders() {
                 task("TASK-10", "parent_task_id: task-2\ndependencies: []"),
             ),
             ("tasks/readme.md", "About this folder".to_owned()),
-            ("completed/task-1 - a.md", task("TASK-1", "dependencies: []")),
+            (
+                "completed/task-1 - a.md",
+                task("TASK-1", "dependencies: []").replace("To Do", "Done"),
+            ),
             ("archive/tasks/task-2 - old.md", task("TASK-2", "dependencies: []")),
             (
                 "milestones/m-0 - first.md",
@@ -263,4 +266,58 @@ fn a_range_of_github_issues_is_needed_whole() {
         described(&report).contains(&"four pending one two three".to_owned()),
         "{report}"
     );
+}
+
+fn bead_with(id: &str, status: &str, field: &str, value: &str) -> Value {
+    let mut bead = bead(id, status, &[]);
+    bead[field] = json!(value);
+    bead
+}
+
+#[test]
+fn nothing_is_ready_that_beads_holds_back() {
+    let repo = with_list(lines(&[
+        bead_with("goal", "open", "issue_type", "milestone"),
+        bead_with("later", "open", "defer_until", "2026-12-02T08:30:00.5-01:00"),
+        bead_with("due", "open", "defer_until", "2026-12-02T08:30:00Z"),
+        bead_with("epic", "deferred", "issue_type", "epic"),
+        bead("child", "open", &[("parent-child", "epic")]),
+        bead("grandchild", "open", &[("parent-child", "child")]),
+        bead("fallback", "open", &[("conditional-blocks", "due")]),
+        bead("step", "open", &[("parent-child", "goal")]),
+    ]));
+    import_twice(&repo, "list.md");
+    assert_eq!(ready_words(&repo), ["due", "step"]);
+}
+
+#[test]
+fn the_newer_bead_counts_and_a_duplicate_gives_way_to_its_original() {
+    let repo = with_list(lines(&[
+        bead_with("b-1", "closed", "updated_at", "2026-11-01T00:00:00Z"),
+        bead_with("b-1", "open", "updated_at", "2026-11-03T00:00:00Z"),
+        bead_with("b-1", "closed", "updated_at", "2026-11-02T00:00:00Z"),
+        bead("b-2", "closed", &[("duplicates", "b-3")]),
+        bead_with("b-3", "closed", "close_reason", "Duplicate of b-1."),
+        bead_with("b-4", "closed", "close_reason", "Won't fix"),
+        bead_with("b-5", "closed", "close_reason", "Duplicate rows are gone"),
+        bead("b-6", "open", &[("blocks", "b-2"), ("blocks", "b-4")]),
+    ]));
+    let report = import_twice(&repo, "list.md");
+    assert_eq!(described(&report), ["b-1 pending", "b-5 completed", "b-6 pending b-1"]);
+}
+
+#[test]
+fn an_open_task_in_the_completed_folder_is_open() {
+    let repo = with_list("");
+    for (folder, id, status) in [
+        ("tasks", "a", "To Do"),
+        ("completed", "b", "To Do"),
+        ("completed", "c", "Shipped"),
+    ] {
+        let task = format!("---\nid: {id}\ntitle: {id}\nstatus: {status}\n---\n");
+        repo.write(&format!("backlog/{folder}/{id}.md"), task);
+    }
+    let report = import_twice(&repo, "backlog");
+    assert_eq!(described(&report), ["a pending", "b pending", "c completed"]);
+    assert_warns(&report, &["b is open"]);
 }

@@ -83,7 +83,7 @@ fn a_slip_or_another_tools_word_gets_a_suggestion() {
     for (typed, meant) in [
         ("thorw", "throw"),
         ("stauts", "status"),
-        ("claim", "throw"),
+        ("take", "throw"),
         ("done", "accept"),
         ("hooks instal", "install"),
     ] {

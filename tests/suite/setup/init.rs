@@ -25,6 +25,7 @@ fn a_new_repository_works_with_no_other_set_up() {
     repo.git(&["shadow", "init"]);
     assert!(repo.read("PLAN.md").contains("- Project: my-app\n"));
     repo.shadow("lint").ok().prints("clean");
+    repo.shadow("add 'it builds'").ok();
     repo.shadow("throw --next --by a").ok();
     repo.shadow("amp --by a").ok().prints("main@unborn +UNCOMMITTED");
     computer.shadow("status").ok().prints("my-app");
@@ -175,7 +176,7 @@ fn without_the_program_git_merges_as_text() {
 }
 
 #[test]
-fn a_starter_is_written_only_where_a_plan_is_wanted() {
+fn a_plan_is_written_only_where_a_plan_is_wanted() {
     let repo = Dir::repo(PLAN);
     repo.write("app/keep", "");
     repo.git(&["mv", "PLAN.md", "app"]);
@@ -183,7 +184,7 @@ fn a_starter_is_written_only_where_a_plan_is_wanted() {
     assert!(!repo.has("PLAN.md"));
     repo.shadow("init --plan web/PLAN.md")
         .ok()
-        .prints("web/PLAN.md, a starter");
+        .prints("web/PLAN.md, with no rows");
     repo.write("PLAN.md", broken());
     repo.shadow("init")
         .ok()

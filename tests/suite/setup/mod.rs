@@ -3,6 +3,7 @@
 mod capabilities;
 mod demo;
 mod doctor;
+mod first_day;
 mod goal;
 mod help;
 mod hooks;

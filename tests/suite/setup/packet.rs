@@ -55,7 +55,7 @@ fn every_part_is_there_in_order() {
         "/goal lantern — search works offline",
         &authority,
         "The board owns ",
-        "MODE: ship | Priority: 2 | Loop: /lantern-loop",
+        "MODE: ship | Priority: 2",
         "RESUME: [pending] queries rank by recency ~bb22",
         "PROOF: cmd sh -c 'a | b' | needs: ~aa11 | paths: src/rank/**",
         "NEXT: commit the work and run `git shadow accept bb22 --by a`, then `git shadow throw --next --by a`.",
