@@ -3,6 +3,7 @@
 mod agents;
 mod board;
 mod evidence;
+mod finishing;
 mod home;
 mod layers;
 mod mcp;

@@ -1,5 +1,5 @@
 //! `git shadow mcp`, as a client sees it.
 
-mod client;
+pub mod client;
 mod protocol;
 mod tools;

@@ -1,0 +1,5 @@
+//! Every rule of finishing a row, crossed with every way to finish one.
+
+mod rules;
+mod targets;
+mod ways;
