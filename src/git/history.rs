@@ -1,8 +1,11 @@
 //! What changed between commits, and which commits speak of a row.
 
+mod patch;
+
 use super::error::Doing;
 use super::{Git, Oid, Repo, Result};
 use crate::base::time::Stamp;
+pub use patch::{Body, FilePatch};
 
 /// A diff that the user's settings and helpers do not reshape.
 pub(super) const DIFF: [&str; 7] = [
@@ -82,6 +85,15 @@ impl Repo {
             ])
             .ask()?;
         Ok(found.and_then(|id| id.parse().ok()))
+    }
+
+    /// Starts no process. `None` unless this clone has the commit, and it has one parent.
+    pub fn only_parent_and_message(&self, commit: Oid) -> Option<(Oid, String)> {
+        let commit = self.gix.find_commit(commit.0).ok()?;
+        let [parent] = commit.parent_ids().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some((Oid(parent.detach()), commit.message_raw().ok()?.to_string()))
     }
 
     pub fn head_contains(&self, commit: Oid) -> Result<bool> {

@@ -148,6 +148,11 @@ impl Git {
         }
     }
 
+    /// Becomes git, with our terminal. It returns only if git cannot start.
+    pub(super) fn replace_this_process(self) -> Error {
+        self.child.replace_this_process().into()
+    }
+
     /// However it ended.
     pub fn output(self) -> Result<Output> {
         Ok(self.child.capture()?)

@@ -9,6 +9,7 @@
 //! | `attention` | What needs a person? |
 //! | `decisions` | What can a person do about each such thing? |
 //! | `detail`, `past` | What is there to say about one row, and what happened to it? |
+//! | `work` | Where is a row's work? |
 //! | `reopened` | Has this plan undone a completion that the board still has? |
 //! | `entities` | Which plans does a view cover? |
 
@@ -23,6 +24,7 @@ mod past;
 mod reopened;
 mod status;
 mod tally;
+mod work;
 
 pub use attention::{Attention, Concern, meaning_of};
 pub use claims::{ClaimKind, HeldClaim};
@@ -33,6 +35,7 @@ pub use next::Next;
 pub use past::Happening;
 pub use status::{Expired, RowStatus};
 pub use tally::Tally;
+pub use work::RowWork;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;

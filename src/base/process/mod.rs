@@ -50,20 +50,25 @@ pub enum Scope {
     /// exit stays: a credential cache, say.
     Lenient,
     /// The child stays in our group, so it can prompt on the terminal and finish if we are killed.
+    /// If we are interrupted it has five seconds, since it may be waiting for something that never comes.
     Shared,
     /// The child gets a group of its own with no guard, so neither Ctrl-C nor our death cuts it short.
     Apart,
 }
 
 impl Scope {
-    /// Whether the child ends when we are interrupted or killed.
+    /// Whether the child ends even when we are killed.
     fn is_guarded(self) -> bool {
         matches!(self, Self::Group | Self::Lenient)
     }
 
-    /// How long a guarded child may then go on.
+    /// How long the child may go on after an interrupt or, if it is guarded, our death.
     fn respite(self) -> Duration {
-        Duration::from_secs(if self == Self::Lenient { 2 } else { 0 })
+        Duration::from_secs(match self {
+            Self::Group | Self::Apart => 0,
+            Self::Lenient => 2,
+            Self::Shared => 5,
+        })
     }
 }
 

@@ -58,7 +58,7 @@ pub fn run(
     };
 
     // An interrupt that came earlier is the caller's business: this child may be its clean-up.
-    let heeds_interrupt = scope.is_guarded() && !cancel.is_cancelled();
+    let heeds_interrupt = scope != Scope::Apart && !cancel.is_cancelled();
     let mut interrupted: Option<Instant> = None;
     let mut stopped: Option<(Ended, Instant)> = None;
     let watched = Pipes::open(&mut child, stdin).and_then(|mut pipes| {
