@@ -24,10 +24,10 @@ mod ref_lock;
 mod refs;
 mod remote;
 mod repo;
-pub mod seat_worktree;
 mod silence;
 pub mod staged;
 pub mod trees;
+mod work_branch;
 
 pub use checkout::{IsolatedCheckout, RowWorktree};
 pub use commit::WorktreeLock;

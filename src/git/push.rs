@@ -137,6 +137,12 @@ impl Repo {
 
     /// Pushes the current branch as `git push` would, hooks and all: to its upstream, or to the same name at `remote`.
     pub fn push_branch(&self, branch: &str, remote: &Remote) -> Result<Result<(), String>> {
+        if let Some(folder) = self.unpushed_submodule(branch)? {
+            return Ok(Err(format!(
+                "it points a submodule at a commit that no remote has; push that from {} first",
+                folder.display()
+            )));
+        }
         let upstream = self
             .config(&format!("branch.{branch}.remote"))
             .filter(|name| name != ".");

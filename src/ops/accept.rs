@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::worktree::clear_merged;
 use crate::base::context::Context;
 use crate::base::error::{Failure, Result};
 use crate::base::hint::hint;
@@ -21,6 +20,7 @@ use crate::land::target::{Branch, Error, Target};
 use crate::land::{self, BranchWork, Done, Outcome, Reached, Refusal, Request, ServedPlan, Shape, Work};
 use crate::project::{Project, computer};
 use crate::status;
+use crate::workspace::clear_merged;
 use crate::workspace::seats::Binding;
 
 #[derive(Clone, Debug)]

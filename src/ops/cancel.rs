@@ -51,11 +51,13 @@ pub fn cancel(context: &Context, request: Cancel) -> Result<Cancelled> {
     };
     let stamp = LazyCell::new(|| unfinished.unwrap_or_else(|| context.now()));
     let message = CommitMessage::plan(format!("Cancel {row}")).row(row).paragraph(&why);
+    let (_, committed) = project.served()?.unzip();
+    let committed = committed.unwrap_or_default();
     let applied = Applied::to(&project, commit.then_some(&message), |text| {
         if unfinished.is_some() && cancelled_at(text) == unfinished {
             return Ok(text.to_owned());
         }
-        Ok(edit::cancel(text, row, *stamp, &why)?)
+        Ok(edit::cancel(text, &committed, row, *stamp, &why)?)
     })?;
     // The row is gone by now, so a record that cannot be read is no reason to fail.
     if let Ok(Some(seat)) = holder(&project, row) {

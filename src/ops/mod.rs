@@ -41,4 +41,3 @@ pub mod sync;
 pub mod throw;
 pub mod unblock;
 pub mod verify;
-pub mod worktree;

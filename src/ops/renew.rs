@@ -5,7 +5,6 @@ use snafu::Snafu;
 
 use super::amp;
 use super::board_write::{explain_refusal, with_writer};
-use super::worktree::branch_with_work;
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Failure, Result};
 use crate::base::hint::{Command, hint};
@@ -16,6 +15,7 @@ use crate::board::claim::action;
 use crate::board::{Board, Mode, Writer};
 use crate::project::Project;
 use crate::status::checked_words;
+use crate::workspace::branch_with_work;
 use crate::workspace::seats::{Binding, Conversation, Origin};
 
 #[derive(Debug, Snafu)]

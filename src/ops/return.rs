@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::board_write::{explain_refusal, with_writer};
-use super::worktree::branch_with_work;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::id::{RowId, Seat};
@@ -14,6 +13,7 @@ use crate::plan;
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
 use crate::status::checked_words;
+use crate::workspace::branch_with_work;
 use crate::workspace::seats::RowFolder;
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,5 @@
 //! Why a run refuses, or a row does not land, beyond what the engine, the queue or the board has to say.
 
-use std::path::PathBuf;
-
 use snafu::Snafu;
 
 use crate::base::error::{Advice, Advise, Code};
@@ -30,8 +28,6 @@ pub enum Error {
     HookRefused { said: String },
     #[snafu(display("the commit-msg hook refuses the message:\n{said}"))]
     MessageRefused { said: String },
-    #[snafu(display("the work in {} could not be committed, and stays there: {why}", folder.display()))]
-    Unsaved { folder: PathBuf, why: String },
     #[snafu(display("the engine asks: {question}"))]
     Asked { row: RowId, question: String },
     #[snafu(display(
@@ -60,9 +56,6 @@ impl Advise for Error {
             Self::HookRefused { .. } => Code::HookRefused.advise(then_again("mend the kept branch")),
             Self::MessageRefused { .. } => {
                 Code::MessageRefused.advise(then_again("set `commit.style` or `commit.template` in shadow.yaml"))
-            }
-            Self::Unsaved { .. } => {
-                Code::UnsavedWork.advise(then_again("commit it there yourself, or delete that folder"))
             }
             Self::Asked { row, .. } => Code::NeedsPerson.advise(hint![
                 "a person answers with ",

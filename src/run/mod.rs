@@ -11,10 +11,9 @@
 //! | `engines`, `budget` | Which engine can work now, and for how much |
 //! | `job` | One row, from its claim to its end |
 //! | `prompt` | What an engine is told |
-//! | `branch`, `worktrees` | Where a row's work is kept |
+//! | `sweep` | Clears away what earlier runs left |
 //! | `summary`, `preview`, `notify` | What the user is told |
 
-mod branch;
 mod budget;
 mod choice;
 mod claims;
@@ -28,10 +27,10 @@ mod request;
 mod scheduler;
 mod shared_push;
 mod summary;
-mod worktrees;
+mod sweep;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use crate::base::context::Context;
@@ -42,7 +41,6 @@ use crate::base::hint::hint;
 use crate::base::id::PlanPath;
 use crate::base::parallel::side_by_side;
 use crate::base::time::Span;
-use crate::board::Board;
 use crate::config::Settings;
 use crate::engine::calls::Ending;
 use crate::engine::{self, Backend, Confinement, Ledger, Purpose};
@@ -52,8 +50,9 @@ use crate::install::hooks;
 use crate::land::queue::{Destination, Queue};
 use crate::project::Project;
 use crate::project::computer;
-use crate::run_log::{self, Recorder, Records, Setup, Troubles};
+use crate::run_log::{Recorder, Records, Setup, Troubles};
 use crate::status::Snapshot;
+use crate::workspace::{self, JobFolder};
 use budget::SpentBefore;
 use choice::Chooser;
 use claims::Identity;
@@ -75,12 +74,11 @@ struct Run<'a> {
     /// The user's worktree.
     root: PathBuf,
     plan: PlanPath,
-    plans: Vec<PlanPath>,
     settings: Settings,
     identity: Identity,
     lease: Span,
-    /// The folder that has the rows' worktrees.
-    worktrees: PathBuf,
+    /// The folders that are between two rows.
+    free_folders: Mutex<Vec<JobFolder>>,
     queue: Queue,
     engines: Engines,
     /// What every call for work asks, but for its prompt and folder.
@@ -122,8 +120,9 @@ pub fn run(context: &Context, request: &Request) -> Result<Ran> {
 
     let scheduler = Scheduler::new(&run);
     side_by_side(&seats, seats.len(), |(job, seat)| scheduler.serve(*job, seat));
-    // It is removed only if it is empty.
-    let _ = std::fs::remove_dir(&run.worktrees);
+    run.free_folders().clear();
+    workspace::sweep(&project, &run.settings);
+    workspace::clear_merged(&project, &request.name);
     let (rows, halt) = scheduler.finish();
     let ran = run.conclude(&project, rows, halt, started);
     only_run.remove()?;
@@ -173,7 +172,6 @@ impl<'a> Run<'a> {
             Destination::Sync => settings.lease().min(SYNC_LEASE),
             Destination::Local | Destination::PullRequest => settings.lease(),
         };
-        let clone = Board::of(repo).clone_id();
         let records = Records::of(repo, &project.plan);
         let spent = SpentBefore::of(&records, request, context);
         Ok(Self {
@@ -181,10 +179,9 @@ impl<'a> Run<'a> {
             context,
             root: repo.root().to_owned(),
             plan: project.plan.clone(),
-            plans: Project::plans(repo)?,
             identity,
             lease: request.lease.unwrap_or(usual_lease),
-            worktrees: run_log::state_folder(repo).join("worktrees").join(clone.to_string()),
+            free_folders: Mutex::default(),
             queue,
             engines: Engines::find(repo, request, &work)?,
             work,
@@ -200,6 +197,10 @@ impl<'a> Run<'a> {
     /// The user's worktree, opened for one thread.
     fn project(&self) -> Result<Project> {
         Project::at(self.context, &self.root, self.plan.clone())
+    }
+
+    fn free_folders(&self) -> MutexGuard<'_, Vec<JobFolder>> {
+        self.free_folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn chooser<'s>(&'s self, snapshot: &'s Snapshot<'s>, troubles: &'s Troubles) -> Result<Chooser<'s>> {

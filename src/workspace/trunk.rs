@@ -1,5 +1,6 @@
 //! Tells a branch's own commits from those that it only started from.
 
+use super::Holder;
 use crate::base::error::Result;
 use crate::git::{Oid, Repo};
 
@@ -45,7 +46,7 @@ impl Trunk {
             starts.extend(fork);
         }
         // We make these branches at the claim, so that holds even where the reflogs have forgotten it.
-        if branch.starts_with("shadow-run/") || branch.starts_with("shadow-work/") {
+        if Holder::names(branch) {
             starts.extend(claimed_at);
         }
         let newer = |one: Oid, other: Oid| if repo.contains(other, one) { other } else { one };
@@ -64,7 +65,6 @@ fn is_own(repo: &Repo, branch: &str, commit: Oid, claimed_at: Option<Oid>) -> Re
     let was_made_there = moves
         .iter()
         .any(|one| one.to == commit && one.why.starts_with("commit"));
-    let is_ours = branch.starts_with("shadow-");
     let began_with_it = moves.last().is_none_or(|first| repo.contains(first.to, commit));
-    Ok(was_made_there || (began_with_it && !is_ours))
+    Ok(was_made_there || (began_with_it && !Holder::names(branch)))
 }

@@ -15,6 +15,8 @@ pub(in crate::git) use submodules::add_submodules;
 pub(in crate::git) use untracked::{ignored_links, tidy};
 pub use warm::Checkout;
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -46,6 +48,35 @@ pub(in crate::git) const PLAIN: [&str; 14] = [
 /// Where git-crypt keeps its keys. It looks only in the git folder of the worktree at hand.
 const CRYPT_KEYS: &str = "git-crypt";
 
+#[derive(Clone, Debug)]
+pub struct LinkedWorktree {
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+}
+
+impl LinkedWorktree {
+    /// Whether the folder names another git folder that exists. A copy of a repository lists the original's worktrees.
+    pub fn is_another_repositorys(&self) -> bool {
+        let owner = path_in(&self.root, ".git", b"gitdir: ").and_then(|owner| owner.canonicalize().ok());
+        owner.is_some_and(|owner| owner != self.git_dir)
+    }
+}
+
+/// Reads one of the two files by which a worktree and its git folder name each other.
+fn path_in(folder: &Path, file: &str, prefix: &[u8]) -> Option<PathBuf> {
+    let file = Some(folder.join(file)).filter(|file| file.is_file())?;
+    let bytes = fs::read(&file, 64 << 10).ok()??;
+    Some(folder.join(OsStr::from_bytes(bytes.trim_ascii_end().strip_prefix(prefix)?)))
+}
+
+/// Writes a worktree's `.git` file, over whatever is there.
+fn link_to_record(root: &Path, record: &Path) -> Result<()> {
+    let pointer = root.join(".git");
+    fs::remove(&pointer)?;
+    let line = [b"gitdir: ", record.as_os_str().as_bytes(), b"\n"].concat();
+    std::fs::write(&pointer, line).writing(pointer.display())
+}
+
 impl Repo {
     /// Held while a worktree is added or removed: git dies on another's half-made one.
     pub fn lock_worktree_list(&self) -> Result<fs::Lock> {
@@ -76,27 +107,15 @@ impl Repo {
         self.worktree_list().record(root)
     }
 
-    pub(in crate::git) fn remove_worktree(&self, root: &Path) -> Result<()> {
-        self.worktree_list().remove(root)
-    }
-
-    /// Writes the files of a worktree that was added with `--no-checkout`, through the clone's filters.
-    pub fn fill_worktree(&self, root: &Path) -> Result<()> {
-        self.fill(root, "core.sparseCheckout=false")
-    }
-
-    /// [`Repo::fill_worktree`] for only the files that the worktree's sparse-checkout patterns name.
-    pub fn fill_sparse_worktree(&self, root: &Path) -> Result<()> {
-        self.fill(root, "core.sparseCheckout=true")
-    }
-
-    fn fill(&self, root: &Path, sparseness: &str) -> Result<()> {
-        let record = self.worktree_record(root);
-        self.lend_keys(&record)?;
-        Git::in_checkout(self.context(), root, &record)
-            .args(["-c", sparseness, "read-tree", "--reset", "-u", "HEAD"])
-            .run()?;
-        add_submodules(&self.trusting(self.context(), root), self.root(), root)
+    /// The worktrees other than the clone's first that git lists, be their folders there or not. It starts no process.
+    pub fn linked_worktrees(&self) -> impl Iterator<Item = LinkedWorktree> + use<> {
+        fs::entries(&self.common_dir().join("worktrees")).filter_map(|entry| {
+            let git_dir = entry.path();
+            let link = path_in(&git_dir, "gitdir", b"")?;
+            let root = link.parent()?;
+            let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+            Some(LinkedWorktree { root, git_dir })
+        })
     }
 
     /// Lets the filters of another git folder use the keys that this clone was unlocked with.
@@ -151,13 +170,16 @@ impl WorktreeList {
         self.folder.join(root.file_name().unwrap_or_default())
     }
 
-    /// `git worktree prune` would also forget the user's worktrees on a disk that is not mounted.
     fn remove(&self, root: &Path) -> Result<()> {
-        let record = self.record(root);
+        self.remove_with(root, &self.record(root))
+    }
+
+    /// `git worktree prune` would also forget the user's worktrees on a disk that is not mounted.
+    fn remove_with(&self, root: &Path, record: &Path) -> Result<()> {
         let lock = self.lock()?;
         // Without this file git passes over the rest.
         fs::remove(&record.join("gitdir"))?;
-        fs::remove(&record)?;
+        fs::remove(record)?;
         drop(lock);
         fault::point("worktree-forgotten");
         Ok(fs::remove(root)?)

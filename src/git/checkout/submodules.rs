@@ -1,12 +1,13 @@
 //! The submodules of a checkout.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::PLAIN;
 use crate::base::context::Context;
 use crate::base::fs;
 use crate::base::process::Scope;
-use crate::git::{Git, Result};
+use crate::git::{Git, Oid, Repo, Result};
 
 struct Submodule {
     /// `submodule.NAME`
@@ -86,4 +87,96 @@ pub(in crate::git) fn add_submodules(context: &Context, theirs: &Path, ours: &Pa
         add_submodules(context, &copy, &ours.join(path))?;
     }
     Ok(())
+}
+
+/// The paths from `root` of the submodules that are checked out, at any depth.
+pub(super) fn filled_submodules(context: &Context, root: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for submodule in submodules(context, root)? {
+        let path = PathBuf::from(submodule.path);
+        if root.join(&path).join(".git").exists() {
+            let inner = filled_submodules(context, &root.join(&path))?;
+            found.extend(inner.iter().map(|inner| path.join(inner)));
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+/// Gives each submodule the `origin` that the user's copy has, and what that copy knows of its branches. As it was
+/// cloned, a push would go to the user's copy.
+pub(super) fn use_real_remotes(context: &Context, theirs: &Path, ours: &Path) -> Result<()> {
+    for path in filled_submodules(context, ours)? {
+        let copy = theirs.join(&path);
+        if !copy.join(".git").exists() {
+            continue;
+        }
+        let Some(url) = Git::in_folder(context, &copy, ["config", "remote.origin.url"]).ask()? else {
+            continue;
+        };
+        let git = || Git::in_folder(context, &ours.join(&path), PLAIN);
+        git().args(["config", "--", "remote.origin.url", &url]).run()?;
+        let fetch = git().args(["-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune"]);
+        let fetch = fetch.args([
+            "--no-tags",
+            "--no-auto-gc",
+            "--no-recurse-submodules",
+            "--update-shallow",
+        ]);
+        let refspecs = [
+            "+refs/remotes/origin/*:refs/remotes/origin/*",
+            "^refs/remotes/origin/HEAD",
+        ];
+        fetch.arg(&copy).args(refspecs).run()?;
+    }
+    Ok(())
+}
+
+/// Whether the submodule in `folder` has a commit that neither its remotes nor the user's `copy` have.
+pub(super) fn has_commits_of_its_own(context: &Context, folder: &Path, copy: &Path) -> Result<bool> {
+    let unpushed = Git::in_folder(context, folder, ["rev-list", "--all", "--not", "--remotes"]).bytes()?;
+    if unpushed.is_empty() || !copy.join(".git").exists() {
+        return Ok(!unpushed.is_empty());
+    }
+    let found = Git::in_folder(context, copy, ["cat-file", "--batch-check"]).stdin(unpushed);
+    Ok(found.run()?.lines().any(|line| line.ends_with(" missing")))
+}
+
+impl Repo {
+    /// A submodule that `branch` newly points at a commit which no remote is known to have, so that nobody else could
+    /// check the branch out. Gives the folder to push that commit from.
+    pub(in crate::git) fn unpushed_submodule(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let Some(tip) = self.branch_tip(branch)? else {
+            return Ok(None);
+        };
+        if !self.has_file(tip, ".gitmodules")? {
+            return Ok(None);
+        }
+        let entries = |commit: Oid| self.git(["ls-tree", "-r", "-z", &commit.to_string()]).items();
+        let pushed = self.upstream_tip(branch)?.map(entries).transpose()?;
+        let pushed: HashSet<_> = pushed.into_iter().flatten().collect();
+        let linked = self.linked_worktrees().map(|linked| linked.root);
+        let roots: Vec<_> = linked.chain([self.main_root().to_owned()]).collect();
+        for entry in entries(tip)?.iter().filter(|entry| !pushed.contains(*entry)) {
+            let Some((pointer, path)) = entry
+                .strip_prefix("160000 commit ")
+                .and_then(|rest| rest.split_once('\t'))
+            else {
+                continue;
+            };
+            // For each copy that has the commit, whether its remotes or tags do. A tag is often all that was fetched.
+            let mut copies = Vec::new();
+            for folder in roots.iter().map(|root| root.join(path)) {
+                if folder.join(".git").exists() {
+                    let unpushed = ["rev-list", "-1", pointer, "--not", "--remotes", "--tags"];
+                    let unpushed = Git::in_folder(self.context(), &folder, unpushed).ask()?;
+                    copies.extend(unpushed.map(|unpushed| (folder, unpushed.is_empty())));
+                }
+            }
+            if !copies.is_empty() && !copies.iter().any(|(_, is_pushed)| *is_pushed) {
+                return Ok(Some(copies.remove(0).0));
+            }
+        }
+        Ok(None)
+    }
 }

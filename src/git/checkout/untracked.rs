@@ -13,7 +13,11 @@ pub(in crate::git) fn tidy(context: &Context, root: &Path, git_dir: &Path) -> Re
     git(&["read-tree", "--reset", "-u", "HEAD"]).run()?;
     let links = ignored_links(context, root, git_dir)?;
     let kept = links.iter().map(|link| format!("--exclude={}", as_pattern(link)));
-    git(&["clean", "--quiet", "--force", "-d"]).args(kept).run().map(drop)
+    // Twice `--force` also removes repositories.
+    git(&["clean", "--quiet", "--force", "--force", "-d"])
+        .args(kept)
+        .run()
+        .map(drop)
 }
 
 /// The untracked links that git would ignore if they were folders, as the rule `node_modules/` means them to be.

@@ -13,6 +13,8 @@ pub const SERVER: &str = "shadow";
 const SERVERS: &str = "mcpServers";
 const HOOKS: &str = "hooks";
 const VERSION: &str = "version";
+const PERMISSIONS: &str = "permissions";
+const FOLDERS: &str = "additionalDirectories";
 
 /// What we keep in one file.
 #[derive(Clone, Debug)]
@@ -21,6 +23,8 @@ pub enum Entries {
     Hooks {
         version: Option<u8>,
         items: Vec<(&'static str, Value)>,
+        /// A folder outside the project, in which Claude Code may then work.
+        folder: Option<&'static str>,
     },
     Server(Value),
 }
@@ -31,7 +35,7 @@ impl Entries {
         let file = parse(text)?;
         let top = file.object_value_or_create().ok_or_else(|| taken("top level"))?;
         match self {
-            Self::Hooks { version, items } => {
+            Self::Hooks { version, items, folder } => {
                 if let Some(version) = version.filter(|_| top.get(VERSION).is_none()) {
                     top.append(VERSION, input(&version.into()));
                 }
@@ -41,6 +45,9 @@ impl Entries {
                     if !has_our_hook(&list) {
                         list.append(input(item));
                     }
+                }
+                if let Some(folder) = folder {
+                    add_folder(&top, folder)?;
                 }
             }
             Self::Server(server) => {
@@ -70,7 +77,10 @@ impl Entries {
             return Ok(Some(old.to_vec()));
         };
         match self {
-            Self::Hooks { .. } => remove_hooks(&section),
+            Self::Hooks { folder, .. } => {
+                remove_hooks(&section);
+                folder.and_then(|folder| remove_folder(&top, folder));
+            }
             Self::Server(_) if has_our_server(&section) => remove_key(&section, SERVER),
             Self::Server(_) => {}
         }
@@ -125,6 +135,40 @@ fn remove_key(object: &CstObject, key: &str) {
     if let Some(property) = object.get(key) {
         property.remove();
     }
+}
+
+fn add_folder(top: &CstObject, folder: &str) -> Result<(), Error> {
+    let permissions = top
+        .object_value_or_create(PERMISSIONS)
+        .ok_or_else(|| taken(PERMISSIONS))?;
+    let list = permissions
+        .array_value_or_create(FOLDERS)
+        .ok_or_else(|| taken(FOLDERS))?;
+    if find_text(&list, folder).is_none() {
+        list.append(input(&folder.into()));
+    }
+    Ok(())
+}
+
+/// `None` if it is not there.
+fn remove_folder(top: &CstObject, folder: &str) -> Option<()> {
+    let permissions = top.object_value(PERMISSIONS)?;
+    let list = permissions.array_value(FOLDERS)?;
+    find_text(&list, folder)?.remove();
+    if list.elements().is_empty() {
+        remove_key(&permissions, FOLDERS);
+    }
+    if permissions.properties().is_empty() {
+        remove_key(top, PERMISSIONS);
+    }
+    Some(())
+}
+
+fn find_text(list: &CstArray, text: &str) -> Option<CstNode> {
+    let text_of = |item: &CstNode| item.as_string_lit()?.decoded_value().ok();
+    list.elements()
+        .into_iter()
+        .find(|item| text_of(item).as_deref() == Some(text))
 }
 
 fn command_of(entry: &CstObject) -> Option<String> {

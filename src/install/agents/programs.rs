@@ -11,8 +11,11 @@ use crate::base::{process, text};
 use crate::config::Settings;
 use crate::git::Repo;
 use crate::project::Project;
-use crate::workspace::seats::Agent;
+use crate::workspace::{self, seats::Agent};
 
+/// Where seats' worktrees are, unless `XDG_STATE_HOME` is set. Claude Code leaves a folder that it may not work in after
+/// each command, so its next one would run in the user's checkout.
+const USUAL_SEATS_FOLDER: &str = "~/.local/state/shadow/seats";
 const HOOK_SECONDS: u64 = 10;
 /// One accept may run set-up and a proof on the work, on its base and on mixes of the two, and wait its turn to merge.
 const RUNS_IN_AN_ACCEPT: u64 = 8;
@@ -80,9 +83,11 @@ fn hooks(agent: Agent) -> Entries {
         Agent::Claude | Agent::Codex => Entries::Hooks {
             version: None,
             items: vec![("SessionStart", grouped("start")), ("Stop", grouped("stop"))],
+            folder: (agent == Agent::Claude).then_some(USUAL_SEATS_FOLDER),
         },
         Agent::Cursor => Entries::Hooks {
             version: Some(1),
+            folder: None,
             items: vec![
                 ("sessionStart", plain("start")),
                 ("preCompact", plain("compact")),
@@ -116,7 +121,14 @@ fn server(agent: Agent, settings: &Settings) -> Content {
 
 /// A repository's files cannot grant these, and should not: the server runs proofs outside the program's sandbox.
 pub fn left_to_user(agent: Agent, repo: &Repo) -> Vec<String> {
-    match agent {
+    let seats = workspace::seats_folder(repo);
+    // The programs pass over a folder that is not there. If it cannot be made, `throw --worktree` says so.
+    let _ = std::fs::create_dir_all(&seats);
+    let usual = repo
+        .context()
+        .home()
+        .map(|home| home.join(USUAL_SEATS_FOLDER.trim_start_matches("~/")));
+    let mut wishes = match agent {
         Agent::Claude => vec![
             format!("start it here, trust the folder, and approve the MCP server `{SERVER}`"),
             format!("it asks before each tool call, unless you pass `--allowedTools mcp__{SERVER}`"),
@@ -135,5 +147,10 @@ pub fn left_to_user(agent: Agent, repo: &Repo) -> Vec<String> {
         Agent::Cursor => vec![format!(
             "trust the workspace, and switch on the MCP server `{SERVER}`; this set-up follows Cursor's docs and is untested"
         )],
+    };
+    if agent == Agent::Codex || (agent == Agent::Claude && usual.as_ref() != Some(&seats)) {
+        let folder = text::shell_word(&seats.to_string_lossy()).to_string();
+        wishes.push(format!("to let it work in a row's worktree, pass `--add-dir {folder}`"));
     }
+    wishes
 }

@@ -5,7 +5,6 @@ mod site;
 use serde::Serialize;
 use snafu::Snafu;
 
-use super::worktree::EarlierWork;
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Failure, Result};
 use crate::base::hint::{Command, hint};
@@ -18,6 +17,7 @@ use crate::packet::{self, Part};
 use crate::plan::Row;
 use crate::project::Project;
 use crate::status::{ClaimKind, HeldClaim, Snapshot};
+use crate::workspace::EarlierWork;
 use crate::workspace::seats::{Binding, RowFolder};
 pub(super) use site::{Holding, Site};
 

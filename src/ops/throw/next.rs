@@ -11,10 +11,10 @@ use crate::base::hint::{Command, Hint, hint};
 use crate::base::id::{self, Priority, RowId};
 use crate::base::text;
 use crate::board::Board;
-use crate::ops::worktree;
 use crate::plan::State;
 use crate::project::{self, Project};
 use crate::status::Expired;
+use crate::workspace;
 
 /// A row that could be claimed. The fields are in the order in which they decide, and the least is best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,7 +79,7 @@ pub(super) fn best_of(context: &Context, projects: Vec<Project>, throw: &Throw) 
             }
             // No later throw of this seat's may come to clear its last worktree away.
             for target in sources.iter().filter_map(|source| source.target.as_ref()) {
-                worktree::clear_merged(&target.home, &throw.seat);
+                workspace::clear_merged(&target.home, &throw.seat);
             }
             return Ok(Thrown::NothingReady(nothing_ready(&throwers, throw)?));
         };

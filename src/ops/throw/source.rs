@@ -7,9 +7,9 @@ use crate::base::text;
 use crate::config::Settings;
 use crate::git::Oid;
 use crate::ops::amp::Site;
-use crate::ops::worktree::Target;
 use crate::plan::{self, Plan};
 use crate::project::{self, Project};
+use crate::workspace::Target;
 use crate::workspace::seats::Binding;
 
 pub(super) struct Source {

@@ -9,10 +9,10 @@ use crate::base::time::Span;
 use crate::board::claim::{Claim, Reopen, action};
 use crate::board::{self, Board, Writer};
 use crate::ops::amp::{Holding, Resume};
-use crate::ops::worktree::{self, EarlierWork};
 use crate::packet::Standing;
 use crate::plan::Row;
 use crate::status::Snapshot;
+use crate::workspace::EarlierWork;
 use crate::workspace::seats::{Conversation, Origin, RowFolder};
 
 /// Why a row was not claimed.
@@ -93,7 +93,9 @@ impl<'a> Thrower<'a> {
         let throw = self.action(row, holding.folder.as_ref());
         let claim = claim::write(snapshot, &self.writer, throw).map_err(Miss::Board)?;
         self.remember(&claim);
-        holding.branch = self.prepare(&claim, holding.folder.as_ref()).map_err(Miss::Fault)?;
+        holding.branch = self
+            .prepare(row, &claim, holding.folder.as_ref())
+            .map_err(Miss::Fault)?;
         holding.claim = Some(&claim);
         snapshot.warn_if_unclean(self.context());
         self.say_who_decided(&claim, holding.standing);
@@ -123,18 +125,24 @@ impl<'a> Thrower<'a> {
     }
 
     /// Makes the row's worktree, if it is to have one. Gives the branch with earlier work that the seat has yet to take in.
-    fn prepare(&self, claim: &Claim, folder: Option<&RowFolder>) -> Result<Option<String>> {
-        let earlier = EarlierWork::before(&self.snapshot, claim, self.source.site.commit)?;
+    fn prepare(&self, row: &Row<'_>, claim: &Claim, folder: Option<&RowFolder>) -> Result<Option<String>> {
+        let Source {
+            project,
+            settings,
+            site,
+            ..
+        } = self.source;
+        let earlier = || EarlierWork::before(project, claim, site.commit);
         let (Some(target), Some(folder)) = (&self.source.target, folder) else {
-            return Ok(earlier.map(|earlier| self.keep_naming(claim, earlier.branch)));
+            return Ok(earlier()?.map(|earlier| self.keep_naming(claim, earlier.branch)));
         };
-        let earlier_branch = earlier.as_ref().map(|earlier| earlier.branch.clone());
-        let opened = worktree::open(target, folder, earlier, self.writer.remote());
+        let fetched = |work: EarlierWork| work.fetched(&project.repo, self.writer.remote());
+        let opened = target.open(folder, settings, row, || earlier()?.map(fetched).transpose());
         if opened.is_err() {
             let back = action::Return {
                 claim: Some(claim.id),
                 note: claim.note.clone(),
-                branch: earlier_branch,
+                branch: earlier()?.map(|earlier| earlier.branch),
                 ..action::Return::new(claim.row, claim.seat.clone())
             };
             if let Err(error) = self.writer.write(&target.home.plan, back, self.context().now()) {

@@ -1,5 +1,7 @@
 //! Takes a row out of the plan, and leaves a line in Progress that keeps its id from being used again.
 
+use std::collections::HashSet;
+
 use super::draft::Draft;
 use super::{Result, find_open, one_line, without_fields};
 use crate::base::id::RowId;
@@ -11,8 +13,9 @@ const KEYWORD: &str = "CANCELLED";
 
 /// Adds `- <stamp> CANCELLED <id> <text> | why: <why>`, and removes the row, its notes and its Deferred items.
 ///
-/// A row that needed it needs what it was waiting for instead, so the rest keep their order.
-pub fn cancel(text: &str, id: RowId, stamp: Stamp, why: &str) -> Result<String> {
+/// A row that needed it needs what it was waiting for instead, so the rest keep their order. Lines of its notes
+/// and items that the `committed` plan lacks would be lost, so they are quoted below the new line.
+pub fn cancel(text: &str, committed: &str, id: RowId, stamp: Stamp, why: &str) -> Result<String> {
     let text = with_mark_undone(text, id);
     let plan = Plan::parse(&text);
     let mut draft = Draft::new(&plan)?;
@@ -40,16 +43,22 @@ pub fn cancel(text: &str, id: RowId, stamp: Stamp, why: &str) -> Result<String> 
         };
         draft.replace_needs(dependent, |need| need == id, inherited);
     }
+    let mut removed = vec![plan.notes_span(row)];
     for item in plan.deferred.iter().filter(|item| item.row() == Some(id)) {
         draft.replace_lines(item.span.clone(), "");
+        removed.push(item.span.clone());
     }
+    let committed: HashSet<_> = committed.lines().map(str::trim).collect();
+    let lines = removed.into_iter().flat_map(|span| plan.text[span].lines());
+    let unsaved = lines.filter(|line| !line.trim().is_empty() && !committed.contains(line.trim()));
+    let quoted: String = unsaved.map(|line| format!("  > {}\n", line.trim())).collect();
     // With these, a later import of the same list does not bring the task back.
     let origin = ["from", "import"].map(|key| row.field(key).map(|field| format!(" | {key}: {}", field.value)));
     let origin: String = origin.into_iter().flatten().collect();
     let text = without_fields(&row.text());
     draft.add_to_progress(
         stamp,
-        &format!("- {stamp} {KEYWORD} {id} {text} | why: {why}{origin}\n"),
+        &format!("- {stamp} {KEYWORD} {id} {text} | why: {why}{origin}\n{quoted}"),
     );
     draft.finish()
 }

@@ -89,7 +89,7 @@ fn apply(text: &str, step: &Step, new_id: RowId) -> Option<(String, RowId)> {
     let edited = match step.verb {
         Verb::Add | Verb::AddBlocker => return Some((edit::add(text, new_id, &new).ok()?.text, new_id)),
         Verb::Reword | Verb::Annotate | Verb::Rewire | Verb::Move => edit::change(text, id, &change),
-        Verb::Cancel => edit::cancel(text, id, at(9), step.words),
+        Verb::Cancel => edit::cancel(text, text, id, at(9), step.words),
         Verb::Block => edit::block(text, id, None, step.words),
         Verb::Unblock => edit::unblock(text, id),
         Verb::Complete if plan.is_ready(plan.row(id)?) => edit::complete(text, id, at(9), "make -> pass"),

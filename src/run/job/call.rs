@@ -3,20 +3,19 @@
 use std::ops::ControlFlow;
 
 use super::setback::Setback;
-use super::{Job, OpenStep, Prepared};
+use super::{Job, OpenStep};
 use crate::base::error::{Failure, Result};
 use crate::base::event::{JobStep, RunEvent};
 use crate::base::fault;
 use crate::base::text;
 use crate::base::time::Span;
-use crate::engine::calls::{self, Ending};
+use crate::engine::calls::Ending;
 use crate::engine::{self, Answer, ErrorKind, Recovery, Usage, Worker};
-use crate::evidence::proof::{self, Conditions, Output, Site};
 use crate::run::Error;
-use crate::run::branch::Progress;
 use crate::run::engines::Absence;
 use crate::run::prompt::{Briefing, Situation, Sources};
 use crate::run_log::{Action, StepResult};
+use crate::workspace::Progress;
 
 /// The waits, in seconds, before each new call after a passing fault. They add up to 25 minutes.
 const BACK_OFF: [u32; 10] = [5, 10, 20, 40, 80, 160, 300, 300, 300, 300];
@@ -106,56 +105,33 @@ impl Job<'_> {
     }
 
     fn request(&mut self, engine: usize, setback: Option<&Setback>) -> Result<engine::Request> {
-        let prepared = match self.prepared.take() {
-            Some(prepared) => prepared,
+        let briefing = match self.briefing.take() {
+            Some(briefing) => briefing,
             None => self.prepare()?,
         };
         let complaint = setback.map(|setback| setback.complaint.as_str());
-        let prompt = prepared.briefing.prompt(&Situation {
+        let prompt = briefing.prompt(&Situation {
             engine: self.run.engines.get(engine).engine_name(),
             has_work: self.branch()?.progress.is_some(),
             complaint: complaint.or(self.story.earlier_failure.as_deref()),
             summary: self.story.summary.as_deref(),
             ignored: &self.story.ignored,
         });
-        let root = self.worktree.root();
+        let root = self.workspace.root();
         let mut request = self.run.work.asking(prompt).dir(root);
         request = request.var("SHADOW_ROW", self.row.id.bare());
-        request = request.var("SHADOW_JOB", prepared.number.get().to_string());
+        request = request.var("SHADOW_JOB", self.folder.number.get().to_string());
         let trusting = self.project.repo.trusting(self.run.context, root);
         if let Some(trust) = trusting.variables().added.get(std::ffi::OsStr::new(GIT_SETTINGS)) {
             request = request.var(GIT_SETTINGS, trust);
         }
-        self.prepared = Some(prepared);
+        self.briefing = Some(briefing);
         Ok(request)
     }
 
-    /// Gives the worktree what `accept.copy` names, and runs `accept.setup`, which may need the network that an
-    /// engine's sandbox lacks.
-    fn prepare(&mut self) -> Result<Prepared> {
-        let (run, repo) = (self.run, &self.project.repo);
-        let root = self.worktree.root();
-        let number = repo.take_job_number()?;
-        // A row that has landed in this run may have changed the set-up.
-        let settings = self.project.settings()?;
-        repo.copy_ignored(&run.settings.accept_copy(), root)?;
-        let site = Site {
-            context: &repo.trusting(run.context, root),
-            root,
-            git_dir: repo.common_dir(),
-            conditions: &Conditions::of(run.context, &settings),
-            row: self.row.id,
-            job: number.get(),
-            output: Output::Hidden,
-        };
-        if let Some(ran) = proof::set_up(&site)? {
-            if !ran.passed() {
-                let (how, output) = (ran.outcome.to_string(), ran.last_lines(10));
-                return Err(calls::Error::Setup { how, output }.into());
-            }
-            self.worktree.tidy()?;
-        }
-        self.worktree.note_set_up()?;
+    fn prepare(&mut self) -> Result<Briefing> {
+        let run = self.run;
+        self.workspace.set_up(&self.folder.number)?;
         let briefing = Briefing::of(&Sources {
             project: self.project,
             settings: &run.settings,
@@ -163,15 +139,15 @@ impl Job<'_> {
             row: self.row,
             claim: self.claim,
             target: run.queue.tip(self.project)?,
-            worktree: root,
+            worktree: self.workspace.root(),
         })?;
         self.note_ignored()?;
-        Ok(Prepared { briefing, number })
+        Ok(briefing)
     }
 
     fn call_once(&mut self, worker: &Worker, mut request: engine::Request, reason: Option<&str>) -> Result<Attempt> {
         let run = self.run;
-        let parent = self.worktree.begin_work()?;
+        let parent = self.workspace.begin_work()?;
         let share = match run.ledger.reserve(worker.metering()) {
             Ok(share) => share,
             Err(spent) => return self.save(parent, Progress::Unfinished).and(Err(spent.into())),
@@ -279,7 +255,7 @@ impl Job<'_> {
     }
 
     fn note_ignored(&mut self) -> Result<()> {
-        let ignored = self.worktree.new_ignored()?;
+        let ignored = self.workspace.new_ignored()?;
         let shown = ignored.iter().take(MOST_IGNORED);
         self.story.ignored = shown.map(|path| engine::sanitized_line(path, 200)).collect();
         Ok(())

@@ -43,33 +43,34 @@ fn is_lasting(failure: &Failure) -> bool {
 const EARLIER_NOTE: &str = ". Before that: ";
 
 impl Job<'_> {
-    /// Removes the worktree. Gives the branch, if it stays with work that did not land.
+    /// Leaves the workspace. Gives the branch, if it stays with work that did not land.
     pub(super) fn close(&self, finish: &Result<Finish>) -> Option<String> {
-        let is_kept = match finish {
-            Ok(Finish::Done(_)) => self.worktree.discard().map(|()| false).map_err(Failure::from),
+        let closed = self.folder.leave(&self.workspace).and_then(|()| match finish {
+            Ok(Finish::Done(_)) => Ok(self.project.repo.delete_branch(self.workspace.worktree.branch())?),
             _ => self.keep_work(),
-        };
-        if let Err(failure) = &is_kept
-            && !self.worktree.has_unsaved_work()
+        });
+        if let Err(failure) = closed
+            && !self.workspace.has_unsaved_work()
         {
-            self.run.context.warn(failure.message.as_str());
+            self.run.context.warn(failure.message);
         }
-        let has_branch = || self.worktree.tip().is_ok();
-        is_kept
-            .unwrap_or_else(|_| has_branch())
-            .then(|| self.worktree.branch().to_owned())
+        self.kept_branch()
     }
 
-    /// Says whether the branch stays.
-    fn keep_work(&self) -> Result<bool> {
+    pub(super) fn kept_branch(&self) -> Option<String> {
+        let worktree = &self.workspace.worktree;
+        worktree.tip().is_ok().then(|| worktree.branch().to_owned())
+    }
+
+    /// Deletes the branch if it has no work, and else publishes it where the run does.
+    fn keep_work(&self) -> Result<()> {
         let (run, project) = (self.run, self.project);
-        self.worktree.close()?;
-        let Some(tip) = project.repo.branch_tip(self.worktree.branch())? else {
-            return Ok(false);
+        let Some(tip) = project.repo.branch_tip(self.workspace.worktree.branch())? else {
+            return Ok(());
         };
         // Its branch, even an empty one, is how the next run knows to land a proven row.
         if claim_on(project, self.row.id)?.is_some_and(|claim| claim.proven().is_some()) {
-            return Ok(true);
+            return Ok(());
         }
         // While the target cannot be read, as on another branch, the work is kept whatever it is.
         if run
@@ -77,23 +78,22 @@ impl Job<'_> {
             .tip(project)
             .is_ok_and(|target| project.repo.contains(target, tip))
         {
-            self.worktree.delete_branch()?;
-            return Ok(false);
+            return Ok(project.repo.delete_branch(self.workspace.worktree.branch())?);
         }
         if self.lease.check().is_ok() {
-            run.queue.publish_branch(project, self.worktree.branch())?;
+            run.queue.publish_branch(project, self.workspace.worktree.branch())?;
         }
-        Ok(true)
+        Ok(())
     }
 
     pub(super) fn end(self, finish: Result<Finish>, kept: Option<String>) -> Ending {
-        let did_call_fail = matches!(&finish, Ok(Finish::GaveUp(setback)) if setback.kind == Kind::Call);
+        let did_call_fail = matches!(&finish, Ok(Finish::Back(setback)) if setback.kind == Kind::Call);
         let (mut end, failure) = self.outcome_of(finish);
         end.branch = end.branch.or(kept);
         end.summary.clone_from(&self.story.summary);
         end.follow_ups.clone_from(&self.story.follow_ups);
         end.ignored.clone_from(&self.story.ignored);
-        let ignored_folder = self.worktree.ignored_folder();
+        let ignored_folder = self.workspace.ignored_folder();
         end.ignored_kept_in = ignored_folder
             .is_dir()
             .then(|| ignored_folder.to_string_lossy().into_owned());
@@ -137,7 +137,7 @@ impl Job<'_> {
                 (end, Error::Asked { row, question }.into())
             }
             _ if self.run.context.is_cancelled() => (RowEnd::new(Outcome::Stopped), Error::Interrupted.into()),
-            Ok(Finish::GaveUp(setback)) => {
+            Ok(Finish::Back(setback)) => {
                 let outcome = if setback.kind == Kind::Doubt {
                     Outcome::Refused
                 } else {
@@ -217,7 +217,7 @@ impl Job<'_> {
             doubts: end.doubts.clone(),
             failed_runs: failed_runs + u32::from(self.story.usage.calls > 0),
             at: run.context.now(),
-            kept: self.project.repo.branch_tip(self.worktree.branch())?,
+            kept: self.project.repo.branch_tip(self.workspace.worktree.branch())?,
             row_hash: Trouble::hash_of(self.plan, self.row),
             flags: run.request.flags(),
         };

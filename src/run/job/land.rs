@@ -1,7 +1,7 @@
 //! Hands finished work to the pipeline, and reads what comes back.
 
 use super::setback::{Kind, Setback};
-use super::{Job, OpenStep};
+use super::{Finish, Job, OpenStep};
 use crate::base::error::{Code, Failure, Result};
 use crate::base::event::JobStep;
 use crate::base::hint::{Command, hint};
@@ -14,17 +14,11 @@ use crate::land::target::PullRequest;
 use crate::land::{self, BranchWork, Done, Reached, Refusal, Request, Shape, Verdict, Work};
 use crate::project::commit_message::CommitMessage;
 use crate::run::Error;
-use crate::run::branch::{Branch, Progress, landing_message};
 use crate::run_log::{self, Action, Entry, Outcome, RowEnd, Size, StepResult};
-
-pub enum Submitted {
-    /// The work landed, or is in a pull request.
-    Done(Box<RowEnd>),
-    Back(Box<Setback>),
-}
+use crate::workspace::{Branch, Progress, landing_message};
 
 impl Job<'_> {
-    pub(super) fn submit(&mut self) -> Result<Submitted> {
+    pub(super) fn submit(&mut self) -> Result<Finish> {
         let author = format!(
             "{} as {}",
             self.story.engine.as_deref().unwrap_or("an engine"),
@@ -35,8 +29,8 @@ impl Job<'_> {
         let step = self.begin_step(Action::Proof { command });
         let submitted = self.check_and_queue(&step, message);
         let problem = match &submitted {
-            Ok(Submitted::Done(_)) => None,
-            Ok(Submitted::Back(setback)) => Some(&setback.failure),
+            Ok(Finish::Done(_) | Finish::Asked(_)) => None,
+            Ok(Finish::Back(setback)) => Some(&setback.failure),
             Err(failure) => Some(failure),
         };
         let result = StepResult {
@@ -47,18 +41,18 @@ impl Job<'_> {
         submitted
     }
 
-    fn check_and_queue(&self, step: &OpenStep, message: CommitMessage) -> Result<Submitted> {
+    fn check_and_queue(&self, step: &OpenStep, message: CommitMessage) -> Result<Finish> {
         let run = self.run;
         let mut branch = self.branch()?;
         if run.settings.commit_hooks() && !branch.engines_files(self.project)?.is_empty() {
             if let Some(setback) = self.run_hooks(step, &branch, &message)? {
-                return Ok(Submitted::Back(Box::new(setback)));
+                return Ok(Finish::Back(Box::new(setback)));
             }
             branch = self.branch()?;
         }
         self.lease.check()?;
         let work = Work::Branch(BranchWork {
-            name: self.worktree.branch().to_owned(),
+            name: self.workspace.worktree.branch().to_owned(),
             tip: branch.tip,
             shape: match branch.persons_tip {
                 None => Shape::Squash(message),
@@ -83,8 +77,8 @@ impl Job<'_> {
             }
         };
         Ok(match run.queue.finish(self.project, request, &on_step)? {
-            land::Outcome::Done(done) => Submitted::Done(Box::new(self.end_of(step, &branch, *done))),
-            land::Outcome::Refused(refusal) => Submitted::Back(Box::new(self.setback_of(step, &refusal)?)),
+            land::Outcome::Done(done) => Finish::Done(Box::new(self.end_of(step, &branch, *done))),
+            land::Outcome::Refused(refusal) => Finish::Back(Box::new(self.setback_of(step, &refusal)?)),
         })
     }
 
@@ -126,7 +120,7 @@ impl Job<'_> {
             return Err(failure);
         };
         if let Some(rebased) = refusal.rebased() {
-            self.worktree.move_to(rebased)?;
+            self.workspace.worktree.move_to(rebased)?;
         }
         Ok(match refusal {
             Refusal::Screened(_) => Setback::new(Kind::Forbidden, complaint, failure),
@@ -181,11 +175,12 @@ impl Job<'_> {
     /// What the user's hooks have against the engines' part of the work.
     fn run_hooks(&self, step: &OpenStep, branch: &Branch, message: &CommitMessage) -> Result<Option<Setback>> {
         let settings = &self.run.settings;
-        let parent = self.worktree.begin_work()?;
+        let parent = self.workspace.begin_work()?;
         let timeout = settings.accept_timeout().duration();
-        let refusal = self
-            .worktree
-            .run_commit_hooks(branch.engines_base(), &message.worded(settings), timeout);
+        let refusal =
+            self.workspace
+                .worktree
+                .run_commit_hooks(branch.engines_base(), &message.worded(settings), timeout);
         self.save(parent, Progress::Finished)?;
         let end = |output: &str, lines| run_log::last_lines(&engine::redact(output), lines);
         match refusal? {
@@ -204,7 +199,7 @@ impl Job<'_> {
     }
 
     fn size(&self, branch: &Branch) -> Option<Size> {
-        let files = self.worktree.changed_lines(branch.base, branch.tip).ok()?;
+        let files = self.workspace.worktree.changed_lines(branch.base, branch.tip).ok()?;
         Some(Size {
             files: files.len(),
             added: files.iter().map(|(added, _)| added).sum(),

@@ -17,13 +17,12 @@ mod setback;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use super::branch::{Branch, Progress};
 use super::choice::title;
 use super::claims::Lease;
 use super::engines::NextEngine;
 use super::prompt::Briefing;
 use super::{Error, Run, Worked};
-use crate::base::error::{Failure, Result, with_causes};
+use crate::base::error::{Failure, Result};
 use crate::base::event::{JobStep, RunEvent};
 use crate::base::fs;
 use crate::base::id::ProofHash;
@@ -31,13 +30,13 @@ use crate::base::time::Stamp;
 use crate::board::claim::Claim;
 use crate::engine::calls::review::Finding;
 use crate::engine::{self, Usage};
-use crate::git::checkout::JobNumber;
-use crate::git::{Oid, RowWorktree};
+use crate::git::Oid;
+use crate::land::target;
 use crate::plan::{self, Plan, Row};
 use crate::project::Project;
 use crate::run_log::{Action, Entry, Recorder, RowEnd, StepResult};
+use crate::workspace::{self, Branch, EarlierWork, JobFolder, Progress, Workspace};
 use call::Called;
-use land::Submitted;
 use setback::{Kind, Setback};
 
 /// How much of a wait passes between looks at the clock, which goes on while a computer sleeps.
@@ -70,17 +69,11 @@ pub struct Job<'a> {
     lease: &'a Lease,
     plan: &'a Plan<'a>,
     row: &'a Row<'a>,
-    worktree: RowWorktree<'a>,
-    /// Made when an engine is first called.
-    prepared: Option<Prepared>,
+    folder: &'a JobFolder,
+    workspace: Workspace<'a>,
+    /// Made when an engine is first called, once the workspace is set up.
+    briefing: Option<Briefing>,
     story: Story,
-}
-
-/// What engines need beyond the worktree.
-struct Prepared {
-    briefing: Briefing,
-    /// For `SHADOW_JOB`.
-    number: JobNumber,
 }
 
 /// What is known of the row's tries.
@@ -113,12 +106,12 @@ impl Story {
     }
 }
 
-/// How a row's work ends, short of an error.
+/// How a try at a row ends, short of an error. The last try's is the row's.
 enum Finish {
     /// It landed, or is in a pull request.
     Done(Box<RowEnd>),
     Asked(String),
-    GaveUp(Box<Setback>),
+    Back(Box<Setback>),
 }
 
 /// A call or a proof that is under way.
@@ -129,6 +122,22 @@ struct OpenStep {
 
 impl<'a> Job<'a> {
     pub fn work(run: &Run<'_>, project: &Project, number: usize, assignment: &Assignment) -> Result<Ending> {
+        let free = run.free_folders().pop();
+        let folder = free.map_or_else(|| JobFolder::new(&project.repo), Ok)?;
+        let ending = Job::work_in(&folder, run, project, number, assignment);
+        if folder.is_free() {
+            run.free_folders().push(folder);
+        }
+        ending
+    }
+
+    fn work_in(
+        folder: &JobFolder,
+        run: &Run<'_>,
+        project: &Project,
+        number: usize,
+        assignment: &Assignment,
+    ) -> Result<Ending> {
         let claim = &assignment.claim;
         let plan = Plan::parse(&assignment.plan);
         let lease = Lease::new(run);
@@ -141,15 +150,20 @@ impl<'a> Job<'a> {
             lease: &lease,
             plan: &plan,
             row: plan::edit::find(&plan, claim.row)?,
-            worktree: run.worktree(project, claim.row),
-            prepared: None,
+            folder,
+            workspace: folder.workspace(project, &run.settings, claim.row),
+            briefing: None,
             story: Story::default(),
         };
         job.begin(assignment.is_resumed);
-        let lock = match fs::Lock::wait(run.context, &run.worktree_lock(project, claim.row)) {
+        let lock = match fs::Lock::wait(run.context, &workspace::row_lock(project, claim.row)) {
             Ok(lock) => lock,
             Err(error) => return Ok(job.end(Err(error.into()), None)),
         };
+        if let Err(failure) = folder.enter(&job.workspace, job.row) {
+            let kept = job.kept_branch();
+            return Ok(job.end(Err(failure), kept));
+        }
         let finish = std::thread::scope(|scope| {
             let (_working, ended) = mpsc::channel();
             let lease = &lease;
@@ -183,9 +197,8 @@ impl<'a> Job<'a> {
         }
         // What the proof finds in work from an earlier run uses up none of an engine's chances.
         match self.submit()? {
-            Submitted::Done(end) => Ok(Finish::Done(end)),
-            Submitted::Back(setback) if only_proves => Ok(Finish::GaveUp(setback)),
-            Submitted::Back(setback) => self.pass_among_engines(Some(setback)),
+            Finish::Back(setback) if !only_proves => self.pass_among_engines(Some(setback)),
+            finish => Ok(finish),
         }
     }
 
@@ -199,7 +212,7 @@ impl<'a> Job<'a> {
                     setback = last;
                     engine
                 }
-                (_, Some(last)) if !tried.is_empty() => return Ok(Finish::GaveUp(last)),
+                (_, Some(last)) if !tried.is_empty() => return Ok(Finish::Back(last)),
                 (NextEngine::Absent(_, absence), _) => {
                     self.story.is_out_of_engines = true;
                     return Err(absence.failure);
@@ -211,8 +224,8 @@ impl<'a> Job<'a> {
                 Called::Asked(question) => return Ok(Finish::Asked(question)),
                 Called::Failed(failure) => Box::new(Setback::of_call(failure)),
                 Called::Done => match self.judge(engine)? {
-                    Submitted::Done(end) => return Ok(Finish::Done(end)),
-                    Submitted::Back(setback) => setback,
+                    Finish::Back(setback) => setback,
+                    finish => return Ok(finish),
                 },
             };
             setbacks.push((engine, next.kind));
@@ -224,10 +237,10 @@ impl<'a> Job<'a> {
     }
 
     /// Reviews finished work if that is still wanted, and submits it.
-    fn judge(&mut self, engine: usize) -> Result<Submitted> {
+    fn judge(&mut self, engine: usize) -> Result<Finish> {
         let wants_review = self.run.request.review && self.story.findings.is_none();
         if wants_review && let Some(faults) = self.review(engine)? {
-            return Ok(Submitted::Back(Box::new(faults)));
+            return Ok(Finish::Back(Box::new(faults)));
         }
         self.submit()
     }
@@ -268,30 +281,38 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Makes the worktree, with whatever an earlier run left. Says how far that work had got.
+    /// Opens the workspace, with whatever an earlier run or a seat left. Says how far that work had got.
     fn open(&mut self) -> Result<Option<Progress>> {
         let (run, project) = (self.run, self.project);
-        if self.worktree.has_unsaved_work() {
-            self.save(self.worktree.tip()?, Progress::Unfinished)?;
-        }
-        self.worktree.close()?;
-        run.queue.take_up_branch(project, self.worktree.branch())?;
+        run.queue.take_up_branch(project, self.workspace.worktree.branch())?;
         let target = run.queue.tip(project)?;
-        self.worktree.open(target)?;
+        let seats = EarlierWork::of_a_seat(project, self.claim, target)?;
+        let seats_tip = seats.as_ref().and_then(|work| work.tip);
+        if let Some(apart) = self.workspace.open(target, seats)? {
+            let warning = format!(
+                "{} goes on without {apart}, which has parted from its kept work",
+                self.row.id
+            );
+            run.context.warn(warning);
+        }
         let branch = self.branch()?;
         if branch.progress.is_some() || self.claim.note.is_some() {
             self.recall()?;
         }
         let Some(progress) = branch.progress else {
             if branch.tip != target {
-                self.worktree.move_to(target)?;
+                self.workspace.worktree.move_to(target)?;
             }
             return Ok(None);
         };
+        // A seat that had finished would not have given the row back.
+        if seats_tip == Some(branch.tip) {
+            return Ok(Some(Progress::Unfinished));
+        }
         // An engine's change to the plan kept the work from landing, and needs no call to undo.
         let plan = project.plan.as_str();
         if branch.engines_files(project)?.iter().any(|file| file == plan) {
-            self.worktree.restore(branch.engines_base(), plan)?;
+            self.workspace.worktree.restore(branch.engines_base(), plan)?;
             self.save(branch.tip, progress)?;
         }
         Ok(Some(progress))
@@ -331,18 +352,17 @@ impl<'a> Job<'a> {
     }
 
     fn branch(&self) -> Result<Branch> {
-        Branch::read(self.run, self.project, self.row.id, self.worktree.tip()?)
+        let (queue, tip) = (&self.run.queue, self.workspace.worktree.tip()?);
+        let branch = Branch::read(self.project, &queue.trunk(self.project)?, self.row.id, tip)?;
+        Ok(branch.ok_or_else(|| target::Error::Unrelated {
+            target: queue.target().to_owned(),
+        })?)
     }
 
-    /// Commits what the worktree holds, on `parent`.
+    /// Commits what the workspace holds, on `parent`.
     fn save(&self, parent: Oid, progress: Progress) -> Result<Oid> {
-        engine::clear_placeholders(self.worktree.root());
         let message = progress.message(self.row).worded(&self.run.settings);
-        let unsaved = |error| Error::Unsaved {
-            folder: self.worktree.root().to_owned(),
-            why: with_causes(&error),
-        };
-        Ok(self.worktree.save(parent, &message).map_err(unsaved)?)
+        self.workspace.save(parent, &message)
     }
 
     fn say(&self, step: JobStep) {

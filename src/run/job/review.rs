@@ -23,7 +23,7 @@ impl Job<'_> {
         if diff.files.is_empty() {
             return Ok(None);
         }
-        let root = self.worktree.root().to_owned();
+        let root = self.workspace.root().to_owned();
         let reading = Reading {
             task: &Task::of(self.row, &run.plan),
             diff: &diff,

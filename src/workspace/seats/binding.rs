@@ -67,7 +67,10 @@ impl RowFolder {
     /// The clone's bound worktrees whose folders exist.
     pub fn all(repo: &Repo) -> Result<Vec<Self>, Error> {
         let mut folders = Vec::new();
-        for linked in repo.linked_worktrees_with(FILE) {
+        for linked in repo
+            .linked_worktrees()
+            .filter(|linked| linked.root.join(".git").exists())
+        {
             if let Some(binding) = read_json(linked.git_dir.join(FILE))? {
                 folders.push(Self {
                     root: linked.root,

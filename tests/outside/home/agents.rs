@@ -19,6 +19,8 @@ impl Session {
         // What codex stores when its user trusts the folder.
         let trust = format!("[projects.{:?}]\ntrust_level = \"trusted\"\n", lab.repo.text());
         lab.home.write(".codex/config.toml", trust);
+        let trust = json!({"projects": {lab.repo.text(): {"hasTrustDialogAccepted": true}}});
+        lab.home.write(".claude.json", trust.to_string());
         // Codex runs commands in a login shell, which sets PATH afresh. An installer adds such a line.
         let path = format!("PATH='{}/bin':$PATH\n", lab.repo.root().text());
         lab.home.write(".profile", path);
@@ -89,10 +91,18 @@ fn a_stop_with_a_held_row_is_turned_back_once() {
 fn a_row_is_claimed_worked_and_accepted_through_mcp() {
     for agent in ["claude", "codex"] {
         let session = Session::new(agent);
-        let work = "cd .shadow/worktrees/row-bb22 && echo ranked > rank.txt && git add rank.txt && git commit -m Rank";
+        // claude's shell stays in a folder only if it may work there. codex starts each command afresh.
+        let enter = "cd ~/.local/state/shadow/seats/*/row-bb22";
+        let work = "echo ranked > rank.txt && git add rank.txt && git commit -m Rank";
+        let work = if agent == "claude" {
+            work.to_owned()
+        } else {
+            format!("{enter} && {work}")
+        };
         let requests = session.converse(&[
             session.tool("throw", &json!({"seat": "mine", "worktree": true, "row": "bb22"})),
-            shell(agent, work),
+            shell(agent, enter),
+            shell(agent, &work),
             session.tool("accept", &json!({"seat": "mine", "row": "bb22", "merge": true})),
             say("Done."),
         ]);
@@ -103,6 +113,10 @@ fn a_row_is_claimed_worked_and_accepted_through_mcp() {
             "{agent}: {last}"
         );
         assert_eq!(repo.git(&["show", "main:rank.txt"]), "ranked");
+        assert!(
+            repo.git(&["reflog", "shadow-work/bb22"]).contains("commit: Rank"),
+            "{agent}"
+        );
         assert!(!last.contains("you still hold"), "{agent}");
     }
 }

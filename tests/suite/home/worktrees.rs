@@ -2,14 +2,15 @@
 
 use crate::support::team::Team;
 use crate::support::{Dir, PLAN};
+use crate::workspace::throw;
 
-#[track_caller]
-fn throw(repo: &Dir, row: &str, seat: &str) -> Dir {
-    let claimed = repo
-        .shadow(&format!("throw {row} --by {seat} --worktree --json"))
-        .ok()
-        .json();
-    repo.at(claimed["worktree"].as_str().unwrap())
+/// Puts a file where the worktree of `~bb22` is to be.
+fn obstruct(repo: &Dir) -> Dir {
+    let other = throw(repo, "cc33", "other");
+    other.shadow("return").ok();
+    let folder = repo.at(other.path.with_file_name("row-bb22"));
+    folder.write("mine.txt", "mine");
+    folder
 }
 
 #[test]
@@ -98,10 +99,10 @@ fn a_row_that_cannot_have_a_worktree_is_not_claimed() {
     repo.git(&["switch", "-q", "main"]);
     assert_eq!(repo.claims(), [""; 0]);
 
-    repo.write(".shadow/worktrees/row-bb22/mine.txt", "mine");
+    let folder = obstruct(&repo);
     repo.shadow("throw bb22 --by a --worktree").exits(1).says("in the way");
-    assert_eq!(repo.read(".shadow/worktrees/row-bb22/mine.txt"), "mine");
-    std::fs::remove_dir_all(repo.path.join(".shadow")).unwrap();
+    assert_eq!(folder.read("mine.txt"), "mine");
+    std::fs::remove_dir_all(folder.path).unwrap();
     assert!(throw(&repo, "bb22", "a").has("PLAN.md"));
 }
 
@@ -114,9 +115,9 @@ fn a_throw_that_fails_to_make_its_worktree_leaves_the_last_owners_branch_named()
     repo.shadow("return bb22 --by a").ok();
     repo.git(&["switch", "-q", "main"]);
 
-    repo.write(".shadow/worktrees/row-bb22/mine.txt", "mine");
+    let folder = obstruct(&repo);
     repo.shadow("throw bb22 --by b --worktree").exits(1).says("in the way");
-    std::fs::remove_dir_all(repo.path.join(".shadow")).unwrap();
+    std::fs::remove_dir_all(folder.path).unwrap();
     assert!(throw(&repo, "bb22", "b").has("half.txt"));
 }
 
@@ -143,7 +144,7 @@ fn a_return_from_the_default_branch_leaves_the_works_branch_named() {
 fn catching_up_with_the_last_owner_overwrites_no_ignored_file() {
     let team = Team::on_disk(PLAN);
     let work = throw(&team.first, "bb22", "a");
-    team.first.write(".git/info/exclude", ".env\n.shadow\n");
+    team.first.write(".git/info/exclude", ".env\n");
     work.work("half.txt");
     work.git(&["push", "-q", "origin", "HEAD"]);
     work.write(".env", "mine");

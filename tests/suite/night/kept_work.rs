@@ -1,4 +1,4 @@
-//! Work that did not land is never lost: not to a person's commits, an ignore rule, a move or an upgrade.
+//! Work that did not land is never lost: not to a person's commits, an ignore rule or a move.
 
 use rustix::process::Signal;
 
@@ -7,7 +7,7 @@ use crate::agents::stand_in::{DO_THE_ROW, StandIn, signal};
 use crate::support::{Dir, Run, plan_of, row};
 
 /// A run whose engine has written `draft`, and is killed before it ends.
-fn kill_during_work(repo: &Dir) {
+pub fn kill_during_work(repo: &Dir) {
     let claude = StandIn::new(
         repo,
         "claude",
@@ -100,23 +100,6 @@ fn ignored_files_are_named_and_a_failed_rows_are_kept() {
                 .next()
                 .is_none()
     );
-}
-
-/// The branch is as version 0.1.0 left it when killed after the proof, or during a call.
-#[test]
-fn a_branch_of_the_first_release_is_squashed_as_a_runs_own() {
-    for (subject, calls) in [("Work on ~0000: task", 0), ("Unfinished work on ~0000: task", 1)] {
-        let repo = rows(1);
-        repo.git(&["switch", "-qc", "shadow-run/0000"]);
-        repo.write("0000.txt", "0000\n");
-        repo.commit(subject);
-        repo.git(&["switch", "-q", "main"]);
-        let claude = StandIn::worker(&repo);
-        repo.shadow("run --by bot").ok();
-        assert_all_landed_once(&repo, 1);
-        assert_eq!(claude.calls().len(), calls);
-        assert!(!repo.git(&["log", "--format=%s"]).contains("ork on"));
-    }
 }
 
 #[test]

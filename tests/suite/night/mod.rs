@@ -3,7 +3,7 @@
 mod aim;
 mod attention;
 mod engines;
-mod kept_work;
+pub mod kept_work;
 mod prompt;
 mod report;
 mod simulated;

@@ -99,12 +99,18 @@ fn a_run_that_was_left_half_done_goes_on_with_its_work() {
     for release in RELEASES {
         let repo = restore(release, "night");
         StandIn::worker(&repo);
-        repo.shadow("run 0000 0001 --by night").ok();
+        let ran = repo.shadow("run 0000 0001 --by night --json").ok().json();
         assert_eq!([repo.read("draft-0000"), repo.read("draft-0001")], ["half\n"; 2]);
         assert_eq!(repo.read("PLAN.md").matches("[completed]").count(), 2);
         assert!(!repo.git(&["log", "--format=%s"]).contains("ork on"), "{release}");
         assert_eq!(repo.git(&["branch", "--list", "shadow-run/*"]), "");
         assert!(!repo.git(&["worktree", "list"]).contains("shadow-run"));
+        // The first release deleted the ignored files of a row that failed.
+        let rows = ran["rows"].as_array().unwrap().iter();
+        for row in rows.filter(|row| release != "ab0dad8" || row["row"] == "~0001") {
+            let kept = repo.at(row["ignored_kept_in"].as_str().unwrap());
+            assert_eq!(format!("~{}", kept.read("lib/x.py").trim()), row["row"]);
+        }
         repo.fsck();
     }
 }
@@ -116,4 +122,20 @@ fn a_runs_record_is_read() {
     report
         .prints("Wrote a draft.")
         .prints("the proof failed with exit code 1");
+}
+
+#[test]
+fn a_seats_worktree_inside_the_repository_is_used_and_then_cleared() {
+    let repo = restore("07b4b21", "night");
+    let work = repo.at(".shadow/worktrees/row-0002");
+    work.shadow("return").ok();
+    assert_eq!(super::throw(&repo, "0002", "ada").path, work.path);
+    work.write("0002.txt", "");
+    work.commit("Finish");
+    work.shadow("accept --merge").ok();
+    assert!(repo.has("committed.txt") && repo.has("draft-0002"));
+
+    let next = super::throw(&repo, "0000", "ada");
+    assert!(!work.has(""));
+    assert_eq!([next.read("draft-0000"), next.read("lib/x.py")], ["half\n", "0000\n"]);
 }

@@ -3,17 +3,18 @@
 //! A run's own commits are squashed when the row lands. Once anyone else has committed to the branch, all of it
 //! lands as it is.
 
-use super::Run;
+use std::collections::HashSet;
+
+use super::{Holder, Trunk};
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
 use crate::engine::calls::claim_on;
 use crate::git::Oid;
 use crate::git::history::Commit;
-use crate::land::target;
 use crate::plan::Row;
 use crate::project::commit_message::CommitMessage;
-use crate::project::{Project, branch_for, closing_line};
+use crate::project::{Project, closing_line};
 
 const TRAILER: &str = "Shadow-Run: ";
 /// More commits than any run makes for one row.
@@ -49,19 +50,15 @@ impl Progress {
         CommitMessage::draft(subject).row(row.id).trailer(self.trailer())
     }
 
-    /// `None` for a commit that no run made.
-    fn of(commit: &Commit, row: RowId) -> Option<Self> {
+    /// What a commit's message says. `None` if no run words its commits so.
+    fn told_by(commit: &Commit, row: RowId) -> Option<Self> {
         let has_line = |wanted: &str| commit.message.lines().any(|line| line == wanted);
         let is_draft = |progress: &Self| {
             has_line(&progress.trailer()) || commit.subject().starts_with(&format!("{} {row}: ", progress.subject()))
         };
         let is_squashed = has_line(&closing_line(row)) && commit.message.lines().any(|line| line.starts_with(CREDIT));
-        // Older releases also completed the row on its branch, and took that back if the target had moved.
-        let is_flip = [&format!("Accept {row}"), &format!("Land {row}"), "Take back the flip"]
-            .iter()
-            .any(|start| commit.subject().starts_with(start));
         let draft = [Self::Unfinished, Self::Finished].into_iter().find(is_draft);
-        draft.or((is_squashed || is_flip).then_some(Self::Finished))
+        draft.or(is_squashed.then_some(Self::Finished))
     }
 }
 
@@ -92,38 +89,32 @@ pub struct Branch {
 }
 
 impl Branch {
-    pub fn read(run: &Run<'_>, project: &Project, row: RowId, tip: Oid) -> Result<Self> {
-        let target = run.queue.tip(project)?;
+    /// `None` if it has no history in common with the target.
+    pub fn read(project: &Project, trunk: &Trunk, row: RowId, tip: Oid) -> Result<Option<Self>> {
         let repo = &project.repo;
-        let unrelated = || target::Error::Unrelated {
-            target: run.queue.target().to_owned(),
+        let Some(mut base) = repo.merge_base(tip, trunk.tip)? else {
+            return Ok(None);
         };
-        let mut base = repo.merge_base(tip, target)?.ok_or_else(unrelated)?;
         let mut commits = if base == tip {
             Vec::new()
         } else {
-            repo.line(tip, Some(target), MOST_COMMITS)?
+            authors(project, row, repo.line(tip, Some(trunk.tip), MOST_COMMITS)?)?
         };
-        let is_persons = |commit: &Commit| Progress::of(commit, row).is_none();
-        if commits.iter().any(is_persons) {
+        if commits.iter().any(|(_, progress)| progress.is_none()) {
             let claimed_at = claim_on(project, row)?.and_then(|claim| claim.work.base);
-            let name = branch_for(&project.plan, row);
-            base = run
-                .queue
-                .trunk(project)?
-                .start_of(repo, &name, tip, claimed_at)?
-                .unwrap_or(base);
-            commits.retain(|commit| !repo.contains(base, commit.id));
+            let name = Holder::Run.branch(&project.plan, row);
+            base = trunk.start_of(repo, &name, tip, claimed_at)?.unwrap_or(base);
+            commits.retain(|(commit, _)| !repo.contains(base, *commit));
         }
-        let persons = commits.iter().find(|commit| is_persons(commit));
-        Ok(Self {
+        let persons = commits.iter().find(|(_, progress)| progress.is_none());
+        Ok(Some(Self {
             tip,
             base,
-            persons_tip: persons.map(|commit| commit.id),
+            persons_tip: persons.map(|(commit, _)| *commit),
             progress: commits
                 .first()
-                .map(|last| Progress::of(last, row).unwrap_or(Progress::Finished)),
-        })
+                .map(|(_, progress)| progress.unwrap_or(Progress::Finished)),
+        }))
     }
 
     /// Where the engines' part of the work begins.
@@ -137,5 +128,44 @@ impl Branch {
             return Ok(Vec::new());
         }
         Ok(project.repo.changed_files(self.engines_base(), self.tip)?)
+    }
+}
+
+/// Each commit, with its progress if a run made it.
+///
+/// A run never uses `git commit`. So what the reflog has from that command is a person's, whatever its message says.
+fn authors(project: &Project, row: RowId, commits: Vec<Commit>) -> Result<Vec<(Oid, Option<Progress>)>> {
+    let mut by_hand = HashSet::new();
+    for branch in [Holder::Run, Holder::Seat].map(|holder| holder.branch(&project.plan, row)) {
+        if project.repo.branch_tip(&branch)?.is_some() {
+            let moves = project.repo.moves_of(&format!("refs/heads/{branch}"), MOST_COMMITS)?;
+            by_hand.extend(
+                moves
+                    .iter()
+                    .filter(|one| one.why.starts_with("commit"))
+                    .map(|one| one.to),
+            );
+        }
+    }
+    let progress_of = |commit: &Commit| {
+        let told = Progress::told_by(commit, row).filter(|_| !by_hand.contains(&commit.id));
+        let is_ours = told.is_none() && is_flip(project, commit, row)?;
+        Ok((commit.id, if is_ours { Some(Progress::Finished) } else { told }))
+    };
+    commits.iter().map(progress_of).collect()
+}
+
+/// The first release completed a row on its branch, and took that back if the target had moved.
+fn is_flip(project: &Project, commit: &Commit, row: RowId) -> Result<bool> {
+    let starts = [
+        &format!("Accept {row}: "),
+        &format!("Land {row}: "),
+        "Take back the flip, ",
+    ];
+    match commit.parent {
+        Some(parent) if starts.iter().any(|start| commit.subject().starts_with(start)) => {
+            Ok(project.repo.changed_files(parent, commit.id)? == [project.plan.as_str()])
+        }
+        _ => Ok(false),
     }
 }
