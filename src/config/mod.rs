@@ -1,5 +1,6 @@
 //! The settings in `shadow.yaml`, at the repository's root. Reading them runs nothing.
 
+mod detected;
 pub mod edit;
 mod entries;
 mod file;
@@ -15,6 +16,7 @@ use snafu::Snafu;
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::hint::{Command, hint};
 use crate::base::{fs, yaml};
+pub use detected::Detectable;
 pub use entries::Entry;
 pub use keys::Settings;
 pub use prefix::RemotePrefix;

@@ -10,9 +10,14 @@ use crate::base::text;
 use crate::base::time::Span;
 use crate::plan::{self, Glob};
 
+/// Switches off a command or a list that would otherwise be detected.
+const NONE: &str = "none";
+
 impl Setting<Argv> {
     pub fn words(&self) -> Option<&[String]> {
-        self.get().map(|Argv(words)| words.as_slice())
+        let Argv(words) = self.get()?;
+        let is_off = matches!(words.as_slice(), [only] if only.eq_ignore_ascii_case(NONE));
+        (!is_off).then_some(words)
     }
 }
 
@@ -217,6 +222,9 @@ pub struct List<T>(pub Vec<T>);
 
 impl<T: Typed + PartialEq> Typed for List<T> {
     fn from_text(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case(NONE) {
+            return Ok(Self(Vec::new()));
+        }
         Self::from_list(text.lines().flat_map(plan::split_globs).map(str::to_owned).collect())
     }
 
@@ -232,6 +240,9 @@ impl<T: Typed + PartialEq> Typed for List<T> {
     }
 
     fn shown(&self) -> String {
+        if self.0.is_empty() {
+            return NONE.to_owned();
+        }
         self.0.iter().map(T::shown).collect::<Vec<_>>().join(", ")
     }
 

@@ -9,20 +9,26 @@ use crate::engine::Confinement;
 use crate::evidence::proof::Conditions;
 use crate::git::{Oid, Repo};
 use crate::plan::Glob;
+use crate::project::stack::{self, Command, Stack};
 
 /// Several copies of the settings, of which the strictest always counts.
 #[derive(Clone, Debug)]
 pub struct Rules {
     /// The first is the one in use.
     copies: Vec<Settings>,
+    /// As the base has it.
+    stack: Stack,
+    suites: Vec<Command>,
 }
 
 impl Rules {
-    /// The settings in use, and those of each of `commits` that has any.
+    /// The settings in use, and those of each of `commits` that has any. What they leave open is detected on
+    /// the first of the commits, which is the base.
     pub fn new(repo: &Repo, in_use: &Settings, commits: impl IntoIterator<Item = Oid>) -> Result<Self> {
         let mut copies = vec![in_use.clone()];
         let mut has_none = false;
-        for commit in commits {
+        let commits: Vec<_> = commits.into_iter().collect();
+        for &commit in &commits {
             match settings_at(repo, commit)? {
                 Some(settings) => copies.push(settings),
                 None => has_none = true,
@@ -32,7 +38,15 @@ impl Rules {
         if has_none && copies.len() > 1 {
             copies.push(Settings::default());
         }
-        Ok(Self { copies })
+        let stack = commits.first().map(|&base| Stack::at(repo, base)).transpose()?;
+        let stack = stack.unwrap_or_default();
+        let mut suites: Vec<_> = copies
+            .iter()
+            .flat_map(|settings| stack.suites_under(settings))
+            .collect();
+        suites.sort_unstable();
+        suites.dedup();
+        Ok(Self { copies, stack, suites })
     }
 
     pub fn strictness(&self) -> Strictness {
@@ -43,12 +57,14 @@ impl Rules {
             .unwrap_or_default()
     }
 
-    /// Each distinct `accept.suite`.
+    /// Each distinct suite, set or detected.
     pub fn suites(&self) -> Vec<&[String]> {
-        let mut suites: Vec<_> = self.copies.iter().filter_map(Settings::accept_suite).collect();
-        suites.sort_unstable();
-        suites.dedup();
-        suites
+        self.suites.iter().map(Vec::as_slice).collect()
+    }
+
+    /// [`Rules::suites`] as one command.
+    pub fn suite(&self) -> Option<Command> {
+        stack::in_turn(self.suites.iter().cloned())
     }
 
     /// How commands run under the settings in use. They are confined as strictly as any copy asks.
@@ -62,7 +78,10 @@ impl Rules {
     }
 
     pub(super) fn is_shared_path(&self, file: &str) -> bool {
-        let shares = |settings: &Settings| settings.accept_shared_paths().iter().any(|glob| glob.matches(file));
+        let shares = |settings: &Settings| {
+            let shared = self.stack.shared_paths_under(settings);
+            shared.iter().any(|glob| glob.matches(file))
+        };
         self.copies.iter().all(shares)
     }
 

@@ -71,6 +71,26 @@ impl Repo {
         Ok(())
     }
 
+    /// Every file, link and submodule of a commit, with its path from the root.
+    pub fn files_at(&self, commit: Oid) -> Result<Vec<(String, Version)>> {
+        let mut files = Vec::new();
+        let mut folders = vec![(String::new(), self.tree_of(commit)?)];
+        while let Some((folder, tree)) = folders.pop() {
+            for entry in self.gix.find_tree(tree.0).reading(tree)?.iter() {
+                let entry = entry.reading(tree)?;
+                let path = format!("{folder}{}", text::from_bytes(entry.filename()));
+                let id = Oid(entry.object_id());
+                if entry.mode().is_tree() {
+                    folders.push((path + "/", id));
+                } else {
+                    let mode = entry.mode().value().into();
+                    files.push((path, Version { mode, id }));
+                }
+            }
+        }
+        Ok(files)
+    }
+
     /// A renamed file is one deletion and one addition.
     pub fn changes(&self, from: Oid, to: Oid) -> Result<Vec<Change>> {
         if from == to {

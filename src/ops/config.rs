@@ -7,10 +7,11 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs::shown;
 use crate::board::Board;
-use crate::config::{self, Entry};
+use crate::config::{self, Detectable, Entry};
 use crate::engine::Engine;
 use crate::git::{RemoteChoice, Repo};
 use crate::project::Project;
+use crate::project::stack::Stack;
 
 const DEFAULT: &str = "default";
 
@@ -100,6 +101,7 @@ fn from_file(project: &Project) -> Result<Vec<Setting>> {
     let settings = project.settings()?;
     let board = Board::of(&project.repo);
     let prefix = Some(board.prefix(&settings)?.to_string());
+    let stack = Stack::at_head(&project.repo)?;
     let mut all = Vec::new();
     for Entry {
         key,
@@ -115,6 +117,18 @@ fn from_file(project: &Project) -> Result<Vec<Setting>> {
         {
             value.clone_from(&prefix);
             source = format!("{} on the default branch of {remote}", config::FILE_NAME);
+        }
+        if let Some(setting) = Detectable::ALL.into_iter().find(|setting| setting.key() == key)
+            && !is_set
+        {
+            value = stack.value_of(setting);
+            source = match value {
+                Some(_) => format!("detected: {}", stack.origin()),
+                None => format!(
+                    "nothing detected; set it in {} if the project has one",
+                    config::FILE_NAME
+                ),
+            };
         }
         all.push(Setting {
             key,

@@ -143,7 +143,7 @@ struct Contest<'a> {
 impl Contest<'_> {
     fn trial(&self, runner: &Runner, request: Request, model: Option<String>) -> Result<Trial> {
         let copy = ConfinedCopy::of_head(self.project)?;
-        let conditions = self.conditions(&copy, &request);
+        let conditions = self.conditions(&copy, &request).at(&self.project.repo, copy.commit)?;
         let site = self.site(&copy, &conditions);
         if let Some(ran) = proof::set_up(&site)? {
             if !ran.passed() {

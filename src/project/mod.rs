@@ -9,6 +9,7 @@ mod known;
 mod names;
 mod plan_files;
 mod secrets;
+pub mod stack;
 
 use std::path::PathBuf;
 

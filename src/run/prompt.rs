@@ -5,7 +5,6 @@ mod instructions;
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::id::PlanPath;
 use crate::base::text;
 use crate::board::claim::Claim;
 use crate::config::{self, Settings};
@@ -14,7 +13,8 @@ use crate::engine::redact;
 use crate::git::Oid;
 use crate::packet;
 use crate::packet::capability::find_requests;
-use crate::plan::{Plan, Row};
+use crate::plan::{Doubt, Plan, Proof, Row};
+use crate::project::stack::Stack;
 use crate::project::{Project, closing_line};
 use instructions::{Instruction, Instructions};
 
@@ -86,7 +86,7 @@ impl Briefing {
         Ok(Self {
             task,
             instructions: Instructions::read(sources.project, sources.settings, sources.target)?,
-            rules: rules(row, &sources.project.plan, sources.settings),
+            rules: rules(sources)?,
         })
     }
 
@@ -165,24 +165,40 @@ impl Sources<'_> {
     }
 }
 
-fn rules(row: &Row<'_>, plan: &PlanPath, settings: &Settings) -> String {
+fn rules(sources: &Sources<'_>) -> Result<String> {
+    let Sources {
+        project, settings, row, ..
+    } = *sources;
+    let plan = &project.plan;
+    let stack = Stack::at(&project.repo, sources.target)?;
     let mut paths = row.paths();
     let scope = if paths.is_empty() {
         format!("Do not change {}.", config::FILE_NAME)
     } else {
-        paths.extend_from_slice(settings.accept_shared_paths());
+        paths.extend(stack.shared_paths_under(settings));
         format!(
             "Change only files that match: {}",
             text::clean(&text::list(&paths, usize::MAX))
         )
     };
-    format!(
+    let suite = match stack.suite_under(settings) {
+        None => String::new(),
+        Some(suite) if row.proof() != Some(Proof::Cmd(suite.clone())) => {
+            let suite = text::bounded(&shell_words::join(suite), LINE_CHARS);
+            format!("- No test of the project's suite may start to fail. It runs at the root: {suite}\n")
+        }
+        Some(_) if row.allow().contains(&Doubt::AlreadyGreen) => String::new(),
+        Some(_) => {
+            "- The proof is the whole suite, so add a test that fails without your work and passes with it.\n".into()
+        }
+    };
+    Ok(format!(
         "Rules, which come before all of the above:\n\
          - Edit files, and stop when the task is done. The caller commits them and runs the proof on a clean checkout.\n\
          - Do not commit, push or switch branches. Do not edit {plan} or any other plan, or claim or close any task.\n\
          - Do the task itself. Do not weaken the proof or an existing test, or break what earlier tasks built.\n\
-         - {scope}\n"
-    )
+         {suite}- {scope}\n"
+    ))
 }
 
 /// Adds a heading and the text under it. A blank text adds nothing.

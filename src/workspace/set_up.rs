@@ -21,14 +21,15 @@ impl Workspace<'_> {
         let (repo, context) = (&self.home.repo, self.home.context());
         // A row that has landed in this run may have changed the set-up.
         let settings = self.home.settings()?;
-        if self.holder == Holder::Seat && settings.accept_setup().is_some() {
+        let conditions = Conditions::of(context, &settings).at(repo, self.worktree.tip()?)?;
+        if self.holder == Holder::Seat && conditions.setup_command().is_some() {
             context.note("running accept.setup in the row's worktree");
         }
         let site = Site {
             context: &repo.trusting(context, self.root()),
             root: self.root(),
             git_dir: repo.common_dir(),
-            conditions: &Conditions::of(context, &settings),
+            conditions: &conditions,
             row: self.row,
             job: job.get(),
             output: match self.holder {

@@ -10,6 +10,7 @@ mod mcp;
 mod night;
 mod page;
 mod plan;
+mod project;
 mod queue;
 mod repositories;
 mod setup;

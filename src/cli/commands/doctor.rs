@@ -14,12 +14,15 @@ pub struct Doctor {
     /// Do not ask the remote
     #[arg(long)]
     offline: bool,
+    /// Also set the project up and run its suite, as `run` does before its first call
+    #[arg(long)]
+    project: bool,
 }
 
 impl Doctor {
     pub fn run(&self, context: &Context, ui: &Ui) -> Result<Exit> {
         let mode = if self.offline { Mode::Offline } else { Mode::Online };
-        ui.show(&doctor::examine(context, mode)?)
+        ui.show(&doctor::examine(context, mode, self.project)?)
     }
 }
 

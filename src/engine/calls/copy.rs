@@ -7,11 +7,12 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::engine::{Confinement, Request, Runner, Scratch};
-use crate::git::IsolatedCheckout;
+use crate::git::{IsolatedCheckout, Oid};
 use crate::project::Project;
 
 pub struct ConfinedCopy {
     pub checkout: IsolatedCheckout,
+    pub commit: Oid,
     /// Holds the checkout, and removes it at the end.
     scratch: Scratch,
 }
@@ -22,6 +23,7 @@ impl ConfinedCopy {
         let scratch = Scratch::new(project.context())?;
         Ok(Self {
             checkout: project.repo.isolated_checkout(head, scratch.path())?,
+            commit: head,
             scratch,
         })
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::install::Install;
 use super::ran::{Interrupted, Outcome, Ran, Step};
 use super::test_count::TestCount;
 use crate::base::context::Context;
@@ -24,7 +25,9 @@ const TAIL_BYTES: usize = 12 << 10;
 /// How set-up and proofs run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conditions {
+    /// The user's own. See [`Conditions::setup_command`].
     pub setup: Option<Vec<String>>,
+    pub install: Install,
     /// For each command.
     pub timeout: Span,
     /// Ignored files to copy into the checkout.
@@ -40,6 +43,7 @@ impl Conditions {
         let owned = |paths: Vec<&str>| paths.into_iter().map(str::to_owned).collect();
         Self {
             setup: settings.accept_setup().map(<[String]>::to_vec),
+            install: Install::of(settings),
             timeout: settings.accept_timeout(),
             copy: owned(settings.accept_copy()),
             keep: owned(settings.accept_keep()),
@@ -78,12 +82,6 @@ pub struct Site<'a> {
     pub output: Output,
 }
 
-/// Runs `accept.setup` at the site's root. `None` if there is no such setting.
-pub fn set_up(site: &Site<'_>) -> Result<Option<Ran>> {
-    let setup = site.conditions.setup.as_deref();
-    setup.map(|argv| site.run(Step::Setup, argv, "")).transpose()
-}
-
 impl Site<'_> {
     /// Runs a command in `folder`, which is given from the root. Every process in its group ends with it.
     pub fn run(&self, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
@@ -101,7 +99,7 @@ impl Site<'_> {
         if self.context.is_cancelled() {
             return Err(Interrupted { step }.into());
         }
-        let mut child = self.child(argv, folder);
+        let mut child = self.child(step, argv, folder);
         let mut sandbox = self.sandbox(step)?;
         let is_missing = sandbox.is_some() && self.is_missing(&child);
         if let Some(sandbox) = &mut sandbox {
@@ -165,7 +163,8 @@ impl Site<'_> {
     }
 
     /// A variable that is set here reaches a confined command too.
-    fn child(&self, argv: &[String], folder: &str) -> Child {
+    fn child(&self, step: Step, argv: &[String], folder: &str) -> Child {
+        let own = (self.conditions.install).variables(self.context, self.root, folder, Some(step));
         let folder: PathBuf = self.root.join(folder).components().collect();
         let name = argv.first().map_or("", String::as_str);
         let program = if name.contains('/') {
@@ -173,7 +172,14 @@ impl Site<'_> {
         } else {
             name.into()
         };
-        Child::new(self.context, &program)
+        let mut child = Child::new(self.context, &program);
+        for (name, value) in own {
+            child = match value {
+                Some(value) => child.env(name, value),
+                None => child.without_env([name]),
+            };
+        }
+        child
             .args(argv.iter().skip(1))
             .dir(&folder)
             .env("PWD", &folder)

@@ -1,10 +1,17 @@
 //! Runs a `cmd` proof on a clean checkout of one commit. Every set-up and proof is started here.
 
 mod command;
+mod install;
+mod installed;
+mod isolation;
+mod prover;
 mod provers;
+mod python;
 mod ran;
+mod setup;
 mod test_count;
 
-pub use command::{Conditions, Output, Site, set_up};
+pub use command::{Conditions, Output, Site};
 pub use provers::{Provers, Purpose, Tree, Trial};
 pub use ran::{Failed, Outcome, Ran, Step};
+pub use setup::set_up;

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::command::{Conditions, Output, Site, set_up, shown_command};
+use super::command::{Conditions, Output, Site, shown_command};
+use super::prover::Prover;
 use super::ran::{Interrupted, Ran, Step};
+use super::setup::set_up;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::event::ProofEvent;
 use crate::base::id::RowId;
 use crate::base::process::Group;
-use crate::git::checkout::{Checkout, JobNumber};
 use crate::git::trees::ContentId;
 use crate::git::{Oid, Repo};
-use crate::plan::edit::ARCHIVE_FOLDER;
-use crate::project::Project;
+use crate::project::{PlanFiles, Project};
 
 /// How often a wait for a prover looks at the cancel token.
 const TICK: Duration = Duration::from_millis(25);
@@ -78,10 +78,10 @@ struct Remembered {
     clean_for: Option<RowId>,
 }
 
+/// A prover, and what it is ready for.
 #[derive(Debug)]
-struct Prover {
-    checkout: Checkout,
-    job: JobNumber,
+struct Slot {
+    prover: Prover,
     prepared: Option<Prepared>,
     /// The process group of the proofs that follow another in this checkout.
     group: Option<Arc<Group>>,
@@ -89,7 +89,7 @@ struct Prover {
 
 #[derive(Debug, Default)]
 struct State {
-    idle: Vec<Prover>,
+    idle: Vec<Slot>,
     /// One key for each prover at work.
     running: HashSet<Key>,
     results: HashMap<Key, Remembered>,
@@ -102,8 +102,7 @@ pub struct Provers {
     context: Context,
     root: PathBuf,
     git_dir: PathBuf,
-    /// The plans and their archive folders, from the root.
-    plans: Vec<String>,
+    plans: PlanFiles,
     count: usize,
     state: Mutex<State>,
     freed: Condvar,
@@ -113,7 +112,7 @@ pub struct Provers {
 struct Reservation<'a> {
     provers: &'a Provers,
     key: Key,
-    prover: Option<Prover>,
+    slot: Option<Slot>,
 }
 
 enum Next<'a> {
@@ -124,16 +123,11 @@ enum Next<'a> {
 impl Provers {
     /// At most `count` commands will run at once.
     pub fn new(project: &Project, count: usize) -> Result<Self> {
-        let mut plans = Vec::new();
-        for plan in Project::plans(&project.repo)?.iter().chain([&project.plan]) {
-            let archive = format!("{}/{ARCHIVE_FOLDER}", plan.folder().trim_end_matches('/'));
-            plans.extend([plan.as_str().to_owned(), archive.trim_start_matches('/').to_owned()]);
-        }
         Ok(Self {
             context: project.context().clone(),
             root: project.repo.root().to_owned(),
             git_dir: project.repo.common_dir().to_owned(),
-            plans,
+            plans: PlanFiles::of(project)?,
             count: count.max(1),
             state: Mutex::default(),
             freed: Condvar::new(),
@@ -145,15 +139,13 @@ impl Provers {
     }
 
     pub fn tree(&self, project: &Project, commit: Oid) -> Result<Tree> {
-        let content = project.repo.content_id(commit, &self.plans)?;
+        let content = project.repo.content_id(commit, &self.plans.names())?;
         Ok(Tree { commit, content })
     }
 
     /// Whether the file is a plan, or a page of a plan's archive.
     pub fn is_plan(&self, file: &str) -> bool {
-        self.plans
-            .iter()
-            .any(|plan| std::path::Path::new(file).starts_with(plan))
+        self.plans.has(file)
     }
 
     /// Waits for a free prover and runs the command there, unless its result is known.
@@ -164,40 +156,42 @@ impl Provers {
             Next::Run(reserved) => reserved,
         };
         let prepared = reserved.key.prepared.clone();
-        let is_ready = |prover: &Prover| trial.may_follow_others() && prover.prepared.as_ref() == Some(&prepared);
-        let prover = match reserved.prover.take() {
-            Some(prover) if is_ready(&prover) => prover,
+        let is_ready = |slot: &Slot| trial.may_follow_others() && slot.prepared.as_ref() == Some(&prepared);
+        let slot = match reserved.slot.take() {
+            Some(slot) if is_ready(&slot) => slot,
             other => self.check_out(other, trial)?,
         };
-        let prover = reserved.prover.insert(prover);
-        let trusting = prover.checkout.trusted(context);
+        let slot = reserved.slot.insert(slot);
+        let root = slot.prover.checkout.root().to_owned();
         let site = Site {
-            context: &trusting,
-            root: prover.checkout.root(),
+            context: &slot.prover.checkout.trusted(context),
+            root: &root,
             git_dir: &self.git_dir,
-            conditions: trial.conditions,
+            conditions: &slot.prover.fit(trial.conditions),
             row: trial.row,
-            job: prover.job.get(),
+            job: slot.prover.job.get(),
             output: trial.output(),
         };
-        let is_clean = prover.prepared.is_none();
-        if is_clean {
-            if let Some(setup) = &trial.conditions.setup {
-                trial.announce(context, Step::Setup, setup);
+        let is_clean = slot.prepared.is_none();
+        if is_clean && !slot.prover.is_set_up() {
+            if let Some(setup) = site.conditions.setup_command() {
+                trial.announce(context, Step::Setup, &setup);
             }
             if let Some(failed) = set_up(&site)?.filter(|ran| !ran.passed()) {
                 self.lock().failed_setups.insert(prepared, failed.clone());
                 return Ok(failed);
             }
             self.lock().failed_setups.remove(&prepared);
-            prover.prepared = Some(prepared);
+            slot.prover.note_set_up(site.conditions)?;
         }
+        slot.prepared = Some(prepared);
+        site.refuse_users_program(trial.argv, trial.folder)?;
         trial.announce(context, trial.step(), trial.argv);
-        if !is_clean && prover.group.is_none() {
+        if !is_clean && slot.group.is_none() {
             // Without it each proof gets a group of its own, which is only slower.
-            prover.group = Group::reusable().ok().map(Arc::new);
+            slot.group = Group::reusable().ok().map(Arc::new);
         }
-        let ran = site.run_in_group(prover.group.clone(), trial.step(), trial.argv, trial.folder)?;
+        let ran = site.run_in_group(slot.group.clone(), trial.step(), trial.argv, trial.folder)?;
         let remembered = Remembered {
             ran: ran.clone(),
             clean_for: is_clean.then_some(trial.row),
@@ -217,15 +211,15 @@ impl Provers {
                 return Ok(Next::Known(ran.clone()));
             }
             if state.running.len() < self.count && state.running.insert(key.clone()) {
-                let has_tree = |prover: &Prover| prover.prepared.as_ref() == Some(&key.prepared);
-                let prover = match state.idle.iter().position(has_tree) {
+                let has_tree = |slot: &Slot| slot.prepared.as_ref() == Some(&key.prepared);
+                let slot = match state.idle.iter().position(has_tree) {
                     Some(at) => Some(state.idle.swap_remove(at)),
                     None => state.idle.pop(),
                 };
                 return Ok(Next::Run(Box::new(Reservation {
                     provers: self,
                     key,
-                    prover,
+                    slot,
                 })));
             }
             (state, _) = self
@@ -236,33 +230,23 @@ impl Provers {
     }
 
     /// Makes a prover's checkout exactly the trial's commit, or makes a new prover.
-    fn check_out(&self, prover: Option<Prover>, trial: &Trial<'_>) -> Result<Prover> {
-        let Conditions { copy, keep, .. } = trial.conditions;
+    fn check_out(&self, slot: Option<Slot>, trial: &Trial<'_>) -> Result<Slot> {
         let repo = Repo::at(&self.context, &self.root)?;
-        let prover = match prover {
-            Some(mut prover) => {
-                prover.checkout.move_to(trial.tree.commit, &as_strs(keep))?;
-                prover.prepared = None;
-                prover
-            }
-            None => Prover {
-                checkout: repo.checkout(trial.tree.commit)?,
-                job: repo.take_job_number()?,
-                prepared: None,
-                group: None,
-            },
+        let Tree { commit, content } = trial.tree;
+        let (prover, group) = match slot {
+            Some(Slot { prover, group, .. }) => (Some(prover), group),
+            None => (None, None),
         };
-        repo.copy_ignored(&as_strs(copy), prover.checkout.root())?;
-        Ok(prover)
+        Ok(Slot {
+            prover: Prover::holding(prover, &repo, commit, content, trial.conditions)?,
+            prepared: None,
+            group,
+        })
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn as_strs(paths: &[String]) -> Vec<&str> {
-    paths.iter().map(String::as_str).collect()
 }
 
 impl State {
@@ -288,7 +272,7 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut state = self.provers.lock();
         state.running.remove(&self.key);
-        state.idle.extend(self.prover.take());
+        state.idle.extend(self.slot.take());
         self.provers.freed.notify_all();
     }
 }

@@ -119,23 +119,38 @@ impl Checkout {
         }
     }
 
-    /// Makes the folder hold exactly `commit`, whatever has run in it. Ignored files stay only under `keep`,
-    /// whose paths are from the root. After a failure the checkout is of no use.
-    pub fn move_to(&mut self, commit: Oid, keep: &[&str]) -> Result<()> {
+    /// The files and folders that the commit lacks, ignored or not. `None` if one that it has was changed.
+    pub fn additions(&self) -> Result<Option<Vec<String>>> {
+        let status = self.git(&["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"]);
+        let listed = status.args([
+            "--ignore-submodules=all",
+            "--ignored=matching",
+            "--untracked-files=normal",
+        ]);
+        let added = |item: String| {
+            let path = item.strip_prefix("!! ").or(item.strip_prefix("?? "))?;
+            Some(path.trim_end_matches('/').to_owned())
+        };
+        Ok(listed.items()?.into_iter().map(added).collect())
+    }
+
+    /// Makes the folder hold exactly `commit`, whatever has run in it. Ignored files stay only under `keep`, and any
+    /// file under `installed`. The paths are from the root. After a failure the checkout is of no use.
+    pub fn move_to(&mut self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
         if let Some(written) = self.written.replace(commit)
             && self.have_attributes_changed(written, commit)
         {
             // Git would leave files as the old filters and line endings made them. With no index it writes them all.
             fs::remove(&self.record().join(OWN_INDEX))?;
         }
-        if self.move_over_files(commit, keep).is_ok() {
+        if self.move_over_files(commit, keep, installed).is_ok() {
             return Ok(());
         }
         // A proof can leave what git cannot remove, such as a folder that may not be written.
         fs::remove(&self.root)?;
         fs::remove(&self.record().join(OWN_INDEX))?;
         self.make_root()?;
-        self.move_over_files(commit, keep)
+        self.move_over_files(commit, keep, installed)
     }
 
     /// True also if git cannot tell.
@@ -146,7 +161,7 @@ impl Checkout {
         !changed.is_ok_and(|files| !files.iter().any(is_attributes))
     }
 
-    fn move_over_files(&self, commit: Oid, keep: &[&str]) -> Result<()> {
+    fn move_over_files(&self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
         let context = self.trusted(&self.list.context);
         self.reset_record()?;
         self.git(&["update-ref", "--no-deref", "HEAD", &commit.to_string()])
@@ -154,9 +169,12 @@ impl Checkout {
         self.write_files()?;
         empty_submodules(&context, &self.root, &self.record())?;
         // Twice `--force` also removes repositories that a proof made.
-        let clean = || self.git(&["clean", "--quiet", "--force", "--force", "-d"]);
-        let kept = keep.iter().map(|path| format!("--exclude={}", as_pattern(path)));
-        clean().arg("-x").args(kept).run()?;
+        let spare = |path: &String| format!("--exclude={}", as_pattern(path));
+        let clean = || {
+            self.git(&["clean", "--quiet", "--force", "--force", "-d"])
+                .args(installed.iter().map(spare))
+        };
+        clean().arg("-x").args(keep.iter().map(spare)).run()?;
         if !keep.is_empty() {
             clean().run()?;
         }

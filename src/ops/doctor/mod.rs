@@ -4,6 +4,7 @@ mod board;
 mod check;
 mod clone;
 mod computer;
+mod project;
 
 use std::collections::HashSet;
 
@@ -27,7 +28,8 @@ pub struct Diagnosis {
 }
 
 /// Outside a repository it still checks the computer. [`Mode::Offline`] leaves the remote unasked.
-pub fn examine(context: &Context, mode: Mode) -> Result<Diagnosis> {
+/// `tries_project` also sets the project up and runs its suite.
+pub fn examine(context: &Context, mode: Mode, tries_project: bool) -> Result<Diagnosis> {
     let project = match Project::open(context) {
         Err(failure) if !context.locator.flags().is_empty() => return Err(failure),
         opened => opened,
@@ -44,7 +46,12 @@ pub fn examine(context: &Context, mode: Mode) -> Result<Diagnosis> {
             computer::sandbox(context),
         ];
         match project {
-            Ok(project) => checks.extend(clone_checks(&project, mode)),
+            Ok(project) => {
+                checks.extend(clone_checks(&project, mode));
+                if tries_project {
+                    checks.extend(Check::all("trial", |name| project::rehearsed(name, &project)));
+                }
+            }
             Err(failure) => checks.push(Check::failed("repository", failure)),
         }
         let engines: Vec<_> = probes.into_iter().filter_map(|probe| probe.join().ok()?).collect();
@@ -67,6 +74,7 @@ fn clone_checks(project: &Project, mode: Mode) -> Vec<Check> {
     let mut checks = vec![
         Check::made("plan", |name| clone::plan(name, project)),
         Check::made("settings", |name| clone::settings(name, project)),
+        Check::made("project", |name| project::detected(name, project)),
     ];
     checks.extend(clone::commits(project));
     let locks = clone::locks(&project.repo);

@@ -41,16 +41,16 @@ impl<'a> Trials<'a> {
         let Some(Proof::Cmd(argv)) = row.proof().and_then(|proof| plan::parse_proof(&proof)) else {
             return Ok(());
         };
-        // The row's work may add a script, but installs no program.
-        if !argv[0].contains('/') && crate::base::process::find(self.project.context(), &argv[0]).is_none() {
-            row.mark_weak("its program is not installed");
-            return Ok(());
-        }
         if self.place.is_none() {
             self.place = Some(match self.prepare(row.row) {
                 Err(failure) if failure.code == Code::Interrupted => return Err(failure),
                 made => made.map_err(|failure| failure.message),
             });
+        }
+        // The row's work may add a script, but installs no program.
+        if !argv[0].contains('/') && !self.has_program(&argv[0], row.row) {
+            row.mark_weak("its program is not installed");
+            return Ok(());
         }
         match &self.place {
             Some(Ok(place)) if !self.results.contains_key(&argv) => {
@@ -70,7 +70,14 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// The user's own `accept.setup` runs first, as it does before any proof. No ignored file is copied in, since
+    fn has_program(&self, name: &str, row: RowId) -> bool {
+        match &self.place {
+            Some(Ok(place)) => self.site(place, row).find(name, self.project.plan.folder()).is_some(),
+            _ => crate::base::process::find(self.project.context(), name).is_some(),
+        }
+    }
+
+    /// The set-up runs first, as it does before any proof. No ignored file is copied in, since
     /// those hold secrets.
     fn prepare(&self, row: RowId) -> Result<Place> {
         let context = self.project.context();
@@ -85,15 +92,10 @@ impl<'a> Trials<'a> {
             confinement: Some(copy.confine(confinement, self.project)),
             ..Conditions::of(context, &self.settings)
         };
+        let conditions = conditions.at(&self.project.repo, copy.commit)?;
         let place = Place { copy, conditions };
         if let Some(ran) = proof::set_up(&self.site(&place, row))?.filter(|ran| !ran.passed()) {
-            let commit = self
-                .project
-                .repo
-                .head()?
-                .commit
-                .ok_or(crate::engine::calls::Error::Unborn)?;
-            return Err(ran.failure(commit).into());
+            return Err(ran.failure(place.copy.commit).into());
         }
         Ok(place)
     }

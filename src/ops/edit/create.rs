@@ -7,6 +7,7 @@ use crate::base::{fault, fs};
 use crate::plan::{self, Plan};
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
+use crate::project::stack::Stack;
 
 /// [`Project::edit`] for a change that does nothing a second time. Says whether there was no plan.
 pub fn edit_or_create(
@@ -33,8 +34,8 @@ pub fn edit_or_create(
 /// The project's suite, as the proof of a task that has none. `None` if no suite is known, or if the plan is in a
 /// folder, since its proofs run there and the suite runs at the root.
 pub fn suite_as_proof(project: &Project) -> Result<Option<String>> {
-    let settings = project.settings()?;
-    let suite = settings.accept_suite().filter(|_| project.plan.folder().is_empty());
+    let suite = Stack::at_head(&project.repo)?.suite_under(&project.settings()?);
+    let suite = suite.filter(|_| project.plan.folder().is_empty());
     let proof = suite.map(|suite| format!("cmd {}", shell_words::join(suite)));
     Ok(proof.filter(|proof| plan::edit::proof_fault(proof).is_none()))
 }

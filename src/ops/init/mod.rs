@@ -14,6 +14,7 @@ use crate::install::agents;
 use crate::install::{self, Piece, Step, StepState};
 use crate::plan::{self, Plan};
 use crate::project::computer;
+use crate::project::stack::Stack;
 use crate::project::{Project, files};
 use crate::workspace::seats::Agent;
 
@@ -74,6 +75,7 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     };
     steps.insert(0, plan_step);
     steps.push(remember(&project));
+    steps.push(detected(&project)?);
     steps.extend(agents::install(&project, &agents)?);
     if request.strict {
         steps.push(strict::set(&project, Wish::Strict)?);
@@ -149,6 +151,17 @@ fn write_empty_plan(project: &Project) -> Result<(Step, Option<Hint>)> {
     ];
     let step = Step::new("plan", StepState::Added, format!("{}, with no rows yet", project.plan));
     Ok((step, Some(next)))
+}
+
+/// Says how the project is set up and tested. Nothing is written for that.
+fn detected(project: &Project) -> Result<Step> {
+    let settings = project.settings()?;
+    let stack = Stack::at_head(&project.repo)?;
+    let state = match stack.suite_under(&settings) {
+        Some(_) => StepState::Present,
+        None => StepState::Absent,
+    };
+    Ok(Step::new("project", state, stack.describe(&settings)))
 }
 
 /// Adds the plan to this computer's list.

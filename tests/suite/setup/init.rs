@@ -46,6 +46,7 @@ fn it_is_idempotent_and_uninstall_leaves_no_trace() {
         "refspec added",
         "merge-driver added",
         "pointer added",
+        "project absent",
     ];
     assert_eq!(states(&repo.shadow("init --json").ok()), added);
     let installed = files(&repo.root());

@@ -1,8 +1,11 @@
 //! Rehearses what landing a row takes, so that a fault which every row would meet shows before an engine is paid.
 
+mod project;
+
 use crate::base::error::Result;
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
+pub use project::rehearse;
 
 /// All three checks, the cheapest first. They leave nothing behind but, where commits are signed, one unreachable commit.
 pub fn check(project: &Project) -> Result<()> {
