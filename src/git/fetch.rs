@@ -1,6 +1,6 @@
 //! Copies a remote's refs into refs of ours.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::lock_wait::LockWait;
 use super::network::answer;
@@ -9,6 +9,7 @@ use super::{Error, Remote, Repo, Result, Silence};
 use crate::base::fs;
 use crate::base::id::Nonce;
 use crate::base::process::Ended;
+use crate::base::time::Stamp;
 
 /// Fetches that update the same refs at once all fail, so they take turns.
 const LOCK: &str = "fetch.lock";
@@ -110,6 +111,13 @@ impl Repo {
             self.wait_for_locked_copies(deadline)?;
             pause(tries);
         }
+    }
+
+    /// When [`Repo::fetch_all`] last succeeded in this clone.
+    pub fn last_fetch(&self) -> Option<Stamp> {
+        let time = self.sidecar(DONE).metadata().ok()?.modified().ok()?;
+        let seconds = time.duration_since(UNIX_EPOCH).ok()?.as_secs();
+        Some(Stamp::from_unix(seconds.try_into().ok()?))
     }
 
     /// Whether [`Repo::fetch_all`] has ever run in this clone.

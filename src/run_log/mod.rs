@@ -6,9 +6,11 @@
 //! | `live/*` | A file for each run that is going, to which `stop` adds a line |
 //! | `RUN/events.jsonl` | One run's [`Entry`]s, a line each |
 //! | `RUN/N.txt` | The transcript of a call, or the output of a proof |
+//! | `RUN/N.json` | The [`Judgement`] that a proof came to |
 
 mod entry;
 mod history;
+mod judgement;
 mod lookup;
 mod presence;
 mod troubles;
@@ -24,6 +26,7 @@ use crate::base::id::{EntityId, PlanPath};
 use crate::git::Repo;
 pub use entry::*;
 pub use history::{Liveness, Pause, RowHistory, RunHistory, Step};
+pub use judgement::{JudgedDoubt, Judgement, Place};
 pub use lookup::Night;
 pub use presence::{LiveRun, Presence, StopRequest};
 pub use troubles::{Cause, Trouble, Troubles};

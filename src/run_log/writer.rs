@@ -12,7 +12,7 @@ use snafu::ResultExt;
 
 use super::entry::{FILE_NAME, Line};
 use super::history::{is_running, number_and_start, text_file};
-use super::{Entry, Records, Result, RunHistory, Setup, VERSION};
+use super::{Entry, Judgement, Records, Result, RunHistory, Setup, VERSION};
 use crate::base::context::Context;
 use crate::base::fs::{self, WriteSnafu};
 use crate::base::text;
@@ -141,6 +141,11 @@ impl Recorder {
             end_bytes: 0,
             left_out: 0,
         }
+    }
+
+    pub fn write_judgement(&self, step: u32, judgement: &Judgement) {
+        let path = text_file(&self.folder, step).with_extension("json");
+        self.warn_once(fs::replace(&path, &serde_json::to_vec(judgement).unwrap_or_default()));
     }
 
     fn warn_once(&self, written: Result<(), impl std::error::Error>) {

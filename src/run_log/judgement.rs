@@ -1,0 +1,61 @@
+//! What the verdict said of a row's work, kept beside the proof's output so that it can be shown with the diff.
+
+use serde::{Deserialize, Serialize};
+
+use super::history::text_file;
+use super::{Action, Result, RunHistory, Step};
+use crate::base::fs;
+use crate::base::id::RowId;
+use crate::plan::Doubt;
+
+const MOST_BYTES: u64 = 16 << 20;
+
+/// Every text in it has been redacted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Judgement {
+    /// The tests that pass with the work and not without it.
+    pub red_to_green: Vec<String>,
+    pub doubts: Vec<JudgedDoubt>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JudgedDoubt {
+    pub doubt: Doubt,
+    pub why: String,
+    pub allowed: bool,
+    pub places: Vec<Place>,
+}
+
+/// A test or a line that shows a doubt.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub test: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// What the test printed, or the lines in question.
+    pub output: String,
+}
+
+impl RunHistory {
+    fn judgement_of(&self, step: &Step) -> Result<Option<Judgement>> {
+        let bytes = fs::read(&text_file(&self.folder, step.step).with_extension("json"), MOST_BYTES)?;
+        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+}
+
+impl Judgement {
+    /// What the last proof of a row found, unless an engine has worked on the row since. `runs` are the oldest first.
+    pub fn last(runs: &[RunHistory], row: RowId) -> Result<Option<Judgement>> {
+        for run in runs.iter().rev() {
+            let history = run.rows.iter().find(|history| history.row == row);
+            if let Some(step) = history.and_then(|history| history.steps.last()) {
+                return match step.action {
+                    Action::Proof { .. } => run.judgement_of(step),
+                    Action::Work { .. } | Action::Review { .. } => Ok(None),
+                };
+            }
+        }
+        Ok(None)
+    }
+}
