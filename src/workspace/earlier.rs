@@ -1,9 +1,7 @@
 //! Which branch has a row's work.
 
-use std::path::PathBuf;
-
+use super::Holder;
 use super::seats::{Binding, RowFolder};
-use super::{Holder, for_job};
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::time::Stamp;
@@ -153,34 +151,4 @@ fn last_claim(project: &Project, claim: &Claim) -> Result<Option<(Claim, Stamp)>
     let mut states = journal.history(&board).map(|(state, _)| state);
     let last = states.find(|state| state.claim().is_none_or(|old| old.id != claim.id));
     Ok(last.and_then(|state| Some((state.claim()?.clone(), state.record()?.mark.time))))
-}
-
-/// Where this clone has a row's work that has not landed.
-#[derive(Clone, Debug)]
-pub struct KeptWork {
-    pub branch: String,
-    pub tip: Oid,
-    /// The seat's or job's folder that has the row.
-    pub folder: Option<PathBuf>,
-}
-
-impl KeptWork {
-    /// The branch that the row's newest claim names, or one of ours that goes further. `None` if `target` has it all.
-    pub fn of(project: &Project, row: RowId, target: Option<Oid>) -> Result<Option<Self>> {
-        let Project { repo, plan } = project;
-        let journal = Board::of(repo).journal(JournalId::of_row(plan.key(), row))?;
-        let Some(claim) = journal.state.claim() else {
-            return Ok(None);
-        };
-        let named = EarlierWork::of(repo, claim, target)?;
-        let work = EarlierWork::furthest(project, claim, target, named, &[Holder::Run, Holder::Seat])?;
-        let Some(EarlierWork { branch, tip: Some(tip) }) = work else {
-            return Ok(None);
-        };
-        let folder = match RowFolder::of_row(repo, plan, row)? {
-            Some(folder) if folder.binding.branch == branch => Some(folder.root),
-            _ => for_job::folder_with(project, row),
-        };
-        Ok(Some(Self { branch, tip, folder }))
-    }
 }

@@ -97,6 +97,14 @@ impl Workspace<'_> {
         outcome
     }
 
+    /// Has ignored files count as the work's from now on, though no set-up was noted.
+    pub(super) fn note_work(&self) -> Result<()> {
+        if !self.made_file().exists() {
+            fs::replace(&self.made_file(), b"")?;
+        }
+        Ok(())
+    }
+
     pub(super) fn set_ignored_aside(&self) -> Result<()> {
         // A job that was killed during its set-up has called no engine there.
         if self.holder == Holder::Run && !self.made_file().exists() {
@@ -242,5 +250,10 @@ fn move_file(path: &Path, from: &Path, to: &Path) -> Result<()> {
     std::fs::create_dir_all(target.parent().unwrap_or(to))
         .and_then(|()| std::fs::rename(&source, &target).or_else(copy))
         .context(fs::WriteSnafu { path: &target })?;
-    Ok(fs::remove(&source)?)
+    fs::remove(&source)?;
+    // Only the folders that this has emptied go.
+    for folder in path.ancestors().skip(1).filter(|folder| *folder != Path::new("")) {
+        let _ = std::fs::remove_dir(from.join(folder));
+    }
+    Ok(())
 }

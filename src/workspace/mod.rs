@@ -25,7 +25,7 @@ mod set_up;
 mod trunk;
 
 pub use branch::{Branch, Progress, landing_message};
-pub use earlier::{EarlierWork, KeptWork, branch_with_work};
+pub use earlier::{EarlierWork, branch_with_work};
 pub use for_job::{JobFolder, row_lock, sweep};
 pub use for_seat::{Target, seats_folder};
 pub use merged::clear_merged;
@@ -222,6 +222,7 @@ impl<'a> Workspace<'a> {
         let private: Vec<_> = self.settings.accept_copy().into_iter().map(str::to_owned).collect();
         let saved = self.worktree.commit_all(parent, message, &private);
         let saved = saved.map_err(|error| unsaved(Failure::from(error).message))?;
+        self.note_work()?;
         fault::point("work-saved");
         fs::remove(&self.unsaved_mark())?;
         Ok(saved)

@@ -7,7 +7,7 @@ use super::PLAIN;
 use crate::base::context::Context;
 use crate::base::fs;
 use crate::base::process::Scope;
-use crate::git::{Git, Oid, Repo, Result};
+use crate::git::{Error, Git, Oid, Repo, Result};
 
 struct Submodule {
     /// `submodule.NAME`
@@ -83,7 +83,13 @@ pub(in crate::git) fn add_submodules(context: &Context, theirs: &Path, ours: &Pa
             "--",
             path,
         ]);
-        git.env("GIT_TERMINAL_PROMPT", "0").scope(Scope::Lenient).run()?;
+        match git.env("GIT_TERMINAL_PROMPT", "0").scope(Scope::Lenient).run() {
+            Err(Error::Failed { command, said }) if said.contains("did not contain") => {
+                let said = format!("no remote has {commit}; push it from the submodule {path}, where it was made");
+                return Err(Error::Failed { command, said });
+            }
+            updated => updated?,
+        };
         add_submodules(context, &copy, &ours.join(path))?;
     }
     Ok(())

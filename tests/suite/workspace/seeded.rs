@@ -36,7 +36,8 @@ impl World {
         repo.shadow("init").ok();
         repo.commit("Ignore lib");
         let (remote, engine) = (repo.add_remote(), StandIn::new(&repo, "claude", ENGINE));
-        ["rows", "written"].map(|name| engine.mark(name));
+        engine.mark("rows");
+        engine.mark("written");
         Self {
             repo,
             remote,

@@ -27,25 +27,35 @@ fn a_seats_submodule_pushes_to_its_real_remote_and_a_pointer_waits_for_that() {
     work.at("library").work("mine");
     work.write("0000.txt", "");
     work.commit("Use the new library");
-    let refused = work.shadow("accept --merge --push").says("no remote has");
-    assert_ne!(refused.code, Some(0));
-    assert_ne!(
-        repo.git(&["rev-parse", "origin/main"]),
-        repo.git(&["rev-parse", "main"])
-    );
-
+    work.shadow("accept --merge --push").exits(1).says("no remote has");
+    work.shadow("return").ok();
     let untouched = throw(&repo, "0001", "a");
     untouched.shadow("return").ok();
     assert!(work.has("library/mine"), "only this worktree has that commit");
     work.at("library").git(&["push", "-q", "origin", "HEAD:main"]);
     assert_eq!(library.git(&["show", "main:mine"]), "mine");
-    work.shadow("accept --merge --push").ok();
+    throw(&repo, "0000", "a").shadow("accept --merge --push").ok();
     repo.root()
         .git(&["clone", "-q", "--recurse-submodules", "remote.git", "fresh"]);
     assert!(repo.root().has("fresh/library/mine"));
 
     throw(&repo, "0002", "a");
     assert!(!work.has("") && !untouched.has(""));
+}
+
+#[test]
+fn a_pointer_to_a_commit_that_only_the_users_copy_has_is_not_pushed() {
+    let (repo, _) = with_library(1, "");
+    let pushed = repo.git(&["rev-parse", "origin/main"]);
+    repo.at("library").work("mine");
+    repo.commit("Use the new library");
+    let work = throw(&repo, "0000", "a");
+    work.work("0000.txt");
+    let refused = work.shadow("accept --merge --push").says("no remote has");
+    assert_ne!(refused.code, Some(0));
+    assert_eq!(repo.git(&["rev-parse", "origin/main"]), pushed);
+    repo.at("library").git(&["push", "-q"]);
+    work.shadow("accept --merge --push").ok();
 }
 
 #[test]
