@@ -25,6 +25,10 @@ pub struct Request {
     pub strictness: Strictness,
     /// Doubts to allow beside the row's own.
     pub allow: Vec<Doubt>,
+    /// The person who has approved the work, whom the receipt names.
+    pub approved_by: Option<String>,
+    /// Whether that person has let through what the screen leaves to a person.
+    pub passes_screen: bool,
     /// Weighs every doubt, and neither records nor moves anything.
     pub dry_run: bool,
     /// For each command. `None` leaves it to the settings.
@@ -80,6 +84,8 @@ impl Request {
             given_base: None,
             strictness: Strictness::Off,
             allow: Vec::new(),
+            approved_by: None,
+            passes_screen: false,
             dry_run: false,
             timeout: None,
             mode: Mode::Online,

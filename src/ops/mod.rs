@@ -3,6 +3,7 @@
 pub mod accept;
 pub mod add;
 pub mod amp;
+pub mod approve;
 pub mod archive;
 pub mod block;
 mod board_write;
@@ -34,6 +35,7 @@ pub mod reopen;
 pub mod report;
 pub mod r#return;
 pub mod review;
+pub mod send_back;
 pub mod show;
 pub mod slots;
 pub mod status;

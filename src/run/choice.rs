@@ -260,8 +260,22 @@ impl<'a> Chooser<'a> {
             RowStatus::Ready => self.objection(row)?,
             _ => Some(Reason::Status),
         };
+        let plan = &self.snapshot.plan;
+        let is_unapproved = |need: &RowId| {
+            let trouble = plan.row(*need).and_then(|need| self.troubles.of(plan, need));
+            trouble.is_some_and(|trouble| trouble.cause == Cause::Held)
+        };
+        let unapproved: Vec<_> = plan.waits_for(row).into_iter().filter(is_unapproved).collect();
         let (why, next) = match reason {
             None => ("ready, but the run stopped first".to_owned(), None),
+            Some(Reason::Status) if !unapproved.is_empty() => {
+                let rows = text::list(&unapproved, 8);
+                let approve = unapproved.iter().copied().fold(Command::new("approve"), Command::row);
+                (
+                    format!("waiting for {rows}, whose work waits for approval"),
+                    Some(hint![approve]),
+                )
+            }
             Some(Reason::Status) if matches!(status, RowStatus::Waiting | RowStatus::Crowded | RowStatus::Held) => {
                 (self.snapshot.why(row), None)
             }

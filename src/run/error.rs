@@ -22,12 +22,16 @@ pub enum Error {
     BadNotify { why: String },
     #[snafu(display("{row} was not taken: {why}"))]
     NotTaken { row: RowId, why: String, next: Hint },
-    #[snafu(display("the review found {}", text::count(*count, "grave fault")))]
-    Findings { count: usize },
+    #[snafu(display("the review found {}: {}", text::count(found.len(), "grave fault"), found.join("; ")))]
+    Findings { row: RowId, found: Vec<String> },
     #[snafu(display("the pre-commit hook refuses the work:\n{said}"))]
     HookRefused { said: String },
     #[snafu(display("the commit-msg hook refuses the message:\n{said}"))]
     MessageRefused { said: String },
+    #[snafu(display("the work is proven, and waits for approval"))]
+    Held { row: RowId },
+    #[snafu(display("the work on {row} has changed since it was reported"))]
+    Changed { row: RowId },
     #[snafu(display("the engine asks: {question}"))]
     Asked { row: RowId, question: String },
     #[snafu(display(
@@ -52,10 +56,13 @@ impl Advise for Error {
                 Code::BadSettings.advise("set it with `git config shadow.notify 'PROGRAM ARGUMENTS'`")
             }
             Self::NotTaken { next, .. } => Code::NothingReady.advise(next.clone()),
-            Self::Findings { .. } => Code::Unfinished.advise("run the same command again"),
             Self::HookRefused { .. } => Code::HookRefused.advise(then_again("mend the kept branch")),
             Self::MessageRefused { .. } => {
                 Code::MessageRefused.advise(then_again("set `commit.style` or `commit.template` in shadow.yaml"))
+            }
+            Self::Held { row } | Self::Findings { row, .. } => Code::NeedsPerson.advise(decide(*row)),
+            Self::Changed { row } => {
+                Code::HeadMoved.advise(hint![Command::new("run").row(*row), " judges it as it is now"])
             }
             Self::Asked { row, .. } => Code::NeedsPerson.advise(hint![
                 "a person answers with ",
@@ -68,4 +75,14 @@ impl Advise for Error {
             Self::Interrupted => Code::Interrupted.advise("the same command resumes"),
         }
     }
+}
+
+/// For work that waits for a person.
+fn decide(row: RowId) -> Hint {
+    hint![
+        "a person looks at it with ",
+        Command::new("diff").row(row),
+        ", and takes it with ",
+        Command::new("approve").row(row)
+    ]
 }

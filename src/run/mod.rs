@@ -57,10 +57,10 @@ use budget::SpentBefore;
 use choice::Chooser;
 use claims::Identity;
 use engines::Engines;
-use error::Error;
+pub use error::Error;
 use notify::Notifier;
 pub use preview::{Preview, preview};
-pub use request::Request;
+pub use request::{Approval, Request, Shown};
 use scheduler::Scheduler;
 pub use summary::{Ran, Stop, Worked};
 
@@ -93,6 +93,9 @@ struct Run<'a> {
 
 pub fn run(context: &Context, request: &Request) -> Result<Ran> {
     let started = Instant::now();
+    if !request.allow.is_empty() {
+        crate::base::person::require(context, "allow a doubt")?;
+    }
     let mut context = context.with_sink(WithoutProofs(context.clone()));
     if !request.choices.unconfined {
         context = context.confining();

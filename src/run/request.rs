@@ -1,11 +1,13 @@
 //! What the user asks of a run.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::base::id::{RowId, Seat};
 use crate::base::time::{Span, Stamp};
 use crate::engine::EngineChoice;
 use crate::engine::calls::Choices;
+use crate::git::Oid;
 use crate::plan::Doubt;
 
 #[derive(Debug)]
@@ -33,15 +35,76 @@ pub struct Request {
     pub provers: Option<usize>,
     pub sync: bool,
     pub pr: bool,
+    /// Proves each row and lands none.
+    pub hold: bool,
+    /// `None` leaves it to the settings.
+    pub examiner: Option<EngineChoice>,
+    /// With one, no engine is called either.
+    pub approval: Option<Approval>,
+}
+
+/// A person's word that the work which they were shown is to land.
+#[derive(Debug)]
+pub struct Approval {
+    pub person: String,
+    pub rows: BTreeMap<RowId, Shown>,
+    /// The [`Request::flags`] of the run that made the work.
+    pub flags: Vec<String>,
+}
+
+/// What a person was shown of a row's work.
+#[derive(Debug)]
+pub struct Shown {
+    pub commit: Oid,
+    pub doubts: Vec<Doubt>,
+    /// Whether they were shown what the screen has against it, such as a secret.
+    pub was_screened: bool,
 }
 
 impl Request {
+    /// Lands approved work where the run that made it would have.
+    pub fn approving(name: Seat, approval: Approval) -> Self {
+        let has = |flag: &str| approval.flags.iter().any(|word| word == flag);
+        Self {
+            name,
+            rows: approval.rows.keys().copied().collect(),
+            milestone: None,
+            allow: Vec::new(),
+            engines: Vec::new(),
+            choices: Choices {
+                unconfined: has("--unconfined"),
+                ..Choices::default()
+            },
+            stall: Duration::from_secs(1200),
+            jobs: 1,
+            max_tasks: None,
+            review: false,
+            wait: false,
+            deadline: None,
+            lease: None,
+            provers: None,
+            sync: has("--sync"),
+            pr: has("--pr"),
+            hold: false,
+            examiner: None,
+            approval: Some(approval),
+        }
+    }
+
     pub fn calls_engines(&self) -> bool {
-        self.allow.is_empty()
+        self.allow.is_empty() && self.approval.is_none()
+    }
+
+    /// What a person has approved of a row's work.
+    pub fn shown(&self, row: RowId) -> Option<&Shown> {
+        self.approval.as_ref()?.rows.get(&row)
     }
 
     /// The words of its command line that say how a row is worked on.
     pub fn flags(&self) -> Vec<String> {
+        if let Some(approval) = &self.approval {
+            return approval.flags.clone();
+        }
         let mut words = Words::default();
         words.value("by", Some(&self.name).filter(|name| name.as_str() != "run"));
         for engine in &self.engines {
@@ -54,6 +117,8 @@ impl Request {
         words.switch("network", choices.network);
         words.switch("unconfined", choices.unconfined);
         words.switch("review", self.review);
+        words.value("examiner", self.examiner.as_ref());
+        words.switch("hold", self.hold);
         words.switch("sync", self.sync);
         words.switch("pr", self.pr);
         words.0

@@ -88,6 +88,9 @@ pub struct Ran {
     pub error: Option<ReportedFailure>,
     #[serde(skip)]
     pub exit: Exit,
+    /// `error`, for a caller that fails with it.
+    #[serde(skip)]
+    pub failure: Option<Failure>,
 }
 
 /// A row that a run took.
@@ -160,7 +163,8 @@ impl Run<'_> {
                 failure = fault;
             }
         }
-        let is_success = rows.iter().all(|row| row.end.outcome.is_success());
+        let is_as_asked = |outcome: Outcome| outcome.is_success() || (outcome == Outcome::Held && self.request.hold);
+        let is_success = rows.iter().all(|row| is_as_asked(row.end.outcome));
         let exit = if is_success { Exit::Done } else { Exit::Refused };
         let took = started.elapsed();
         let waited = self.queue.waited_for_provers();
@@ -179,7 +183,8 @@ impl Run<'_> {
             seconds: took.as_millis() as f64 / 1000.0,
             usage: self.ledger.usage(),
             exit: failure.as_ref().map_or(exit, |failure| failure.code.exit()),
-            error: failure.map(ReportedFailure::of),
+            error: failure.clone().map(ReportedFailure::of),
+            failure,
         };
         self.tell_new_needs(project);
         self.announce_end(&ran);

@@ -50,6 +50,9 @@ pub struct Trouble {
     /// The flags of that run which another try needs too.
     #[serde(default)]
     pub flags: Vec<String>,
+    /// Whether the work was stopped for a secret, or for a file that runs by itself.
+    #[serde(default)]
+    pub screened: bool,
 }
 
 /// A kind of trouble.

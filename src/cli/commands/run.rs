@@ -16,7 +16,7 @@ use crate::cli::landing::Landing;
 use crate::cli::progress::Live;
 use crate::cli::ui::{BAD, DIM, GOOD, ID, Report, Ui, WARN};
 use crate::engine::EngineChoice;
-use crate::engine::calls::Choices;
+use crate::engine::calls::{Choices, ReportedFailure};
 use crate::plan::Doubt;
 use crate::run::{Preview, Ran, Request, Stop, Worked, preview, run};
 use crate::run_log::{Outcome, PassedOver};
@@ -74,6 +74,9 @@ pub struct Run {
     /// Review each row's work, and hand grave findings back once, before the proof
     #[arg(long)]
     review: bool,
+    /// Prove each row and land none: all wait for `approve`
+    #[arg(long, conflicts_with = "allow")]
+    hold: bool,
     /// Prove and land the named rows' kept work in spite of this doubt, with no new call
     #[arg(
         long,
@@ -155,6 +158,9 @@ impl Run {
             provers: self.landing.provers.map(usize::from),
             sync: self.landing.sync,
             pr: self.landing.pr,
+            hold: self.hold,
+            examiner: None,
+            approval: None,
         }
     }
 }
@@ -163,7 +169,7 @@ impl Report for Ran {
     fn render(&self, out: &mut Vec<String>, ui: &Ui) {
         let (done, others): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.end.outcome.is_success());
         for row in done.iter().chain(&others) {
-            render_row(row, self, out, ui);
+            render_row(row, self.error.as_ref(), out, ui);
         }
         if self.stopped == Stop::NothingReady {
             render_passed_over(&self.passed_over, MOST_PASSED_OVER, out, ui);
@@ -197,7 +203,8 @@ impl Report for Ran {
     }
 }
 
-fn render_row(row: &Worked, ran: &Ran, out: &mut Vec<String>, ui: &Ui) {
+/// `stopped_by` is the error that ended the run, if one did.
+pub(super) fn render_row(row: &Worked, stopped_by: Option<&ReportedFailure>, out: &mut Vec<String>, ui: &Ui) {
     let end = &row.end;
     let label = match end.outcome {
         Outcome::Landed => ui.paint(GOOD, "landed    "),
@@ -239,7 +246,7 @@ fn render_row(row: &Worked, ran: &Ran, out: &mut Vec<String>, ui: &Ui) {
     let own = row
         .error
         .iter()
-        .filter(|own| ran.error.as_ref().is_none_or(|run| run.code != own.code));
+        .filter(|own| stopped_by.is_none_or(|run| run.code != own.code));
     lines.extend(own.map(|error| format!("next: {}", ui.word(&error.hint))));
     out.extend(lines.iter().map(|line| format!("  {}", text::clean(line))));
 }

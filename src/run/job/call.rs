@@ -56,6 +56,7 @@ impl Job<'_> {
     pub(super) fn call(&mut self, engine: usize, setback: Option<&Setback>) -> Result<Called> {
         let mut reason = setback.map(|setback| setback.kind.reason());
         let mut faults = Faults::default();
+        self.story.was_screened = false;
         loop {
             let request = self.request(engine, setback)?;
             let error = match self.call_once(self.run.engines.get(engine), request, reason)? {

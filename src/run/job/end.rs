@@ -137,6 +137,7 @@ impl Job<'_> {
                 (end, Error::Asked { row, question }.into())
             }
             _ if self.run.context.is_cancelled() => (RowEnd::new(Outcome::Stopped), Error::Interrupted.into()),
+            Ok(Finish::Waits(end, failure)) => (*end, failure),
             Ok(Finish::Back(setback)) => {
                 let outcome = if setback.kind == Kind::Doubt {
                     Outcome::Refused
@@ -174,7 +175,10 @@ impl Job<'_> {
             return Ok(());
         }
         let engine = self.story.engine.as_deref().unwrap_or("no engine");
-        let mut note = format!("{NOTE_START}{engine} gave up ({})", failure.code);
+        let mut note = match end.outcome {
+            Outcome::Held => format!("{NOTE_START}{engine} left it for a person to approve"),
+            _ => format!("{NOTE_START}{engine} gave up ({})", failure.code),
+        };
         if let Some(branch) = &end.branch {
             note += &format!("; its work is on the branch {branch}");
         }
@@ -220,6 +224,7 @@ impl Job<'_> {
             kept: self.project.repo.branch_tip(self.workspace.worktree.branch())?,
             row_hash: Trouble::hash_of(self.plan, self.row),
             flags: run.request.flags(),
+            screened: self.story.was_screened,
         };
         Ok(run.records.set_trouble(run.context, row, trouble)?)
     }

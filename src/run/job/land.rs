@@ -19,6 +19,11 @@ use crate::workspace::{Branch, Progress, landing_message};
 
 impl Job<'_> {
     pub(super) fn submit(&mut self) -> Result<Finish> {
+        self.send(self.run.request.hold)
+    }
+
+    /// Work that passes a `dry_run` waits.
+    pub(super) fn send(&mut self, dry_run: bool) -> Result<Finish> {
         let author = format!(
             "{} as {}",
             self.story.engine.as_deref().unwrap_or("an engine"),
@@ -27,9 +32,9 @@ impl Job<'_> {
         let message = landing_message(self.row, self.story.summary.as_deref(), &author);
         let command = engine::sanitized_line(&self.row.check(), 300);
         let step = self.begin_step(Action::Proof { command });
-        let submitted = self.check_and_queue(&step, message);
+        let submitted = self.check_and_queue(&step, message, dry_run);
         let problem = match &submitted {
-            Ok(Finish::Done(_) | Finish::Asked(_)) => None,
+            Ok(Finish::Done(_) | Finish::Asked(_) | Finish::Waits(..)) => None,
             Ok(Finish::Back(setback)) => Some(&setback.failure),
             Err(failure) => Some(failure),
         };
@@ -41,7 +46,7 @@ impl Job<'_> {
         submitted
     }
 
-    fn check_and_queue(&self, step: &OpenStep, message: CommitMessage) -> Result<Finish> {
+    fn check_and_queue(&mut self, step: &OpenStep, message: CommitMessage, dry_run: bool) -> Result<Finish> {
         let run = self.run;
         let mut branch = self.branch()?;
         if run.settings.commit_hooks() && !branch.engines_files(self.project)?.is_empty() {
@@ -62,10 +67,14 @@ impl Job<'_> {
             engines_base: Some(branch.engines_base()),
             summary: self.story.summary.clone().unwrap_or_default(),
         });
+        let shown = run.request.shown(self.row.id);
         let request = Request {
             claim: Some(self.claim.id),
             strictness: Strictness::Cheats,
-            allow: run.request.allow.clone(),
+            allow: shown.map_or(&run.request.allow, |shown| &shown.doubts).clone(),
+            approved_by: run.request.approval.as_ref().map(|approval| approval.person.clone()),
+            passes_screen: shown.is_some_and(|shown| shown.was_screened),
+            dry_run,
             ..Request::new(self.row.id, self.claim.seat.clone(), work)
         };
         let on_step = |queue_step| match queue_step {
@@ -76,10 +85,19 @@ impl Job<'_> {
                 self.say(JobStep::Proving);
             }
         };
-        Ok(match run.queue.finish(self.project, request, &on_step)? {
-            land::Outcome::Done(done) => Finish::Done(Box::new(self.end_of(step, &branch, *done))),
-            land::Outcome::Refused(refusal) => Finish::Back(Box::new(self.setback_of(step, &refusal)?)),
-        })
+        match run.queue.finish(self.project, request, &on_step)? {
+            land::Outcome::Done(done) => {
+                let end = Box::new(self.end_of(step, &branch, *done));
+                Ok(match end.outcome {
+                    Outcome::Held => Finish::Waits(end, Error::Held { row: self.row.id }.into()),
+                    _ => Finish::Done(end),
+                })
+            }
+            land::Outcome::Refused(refusal) => {
+                self.story.was_screened |= matches!(refusal, Refusal::Screened(_));
+                Ok(Finish::Back(Box::new(self.setback_of(step, &refusal)?)))
+            }
+        }
     }
 
     fn end_of(&self, step: &OpenStep, branch: &Branch, done: Done) -> RowEnd {
@@ -101,7 +119,7 @@ impl Job<'_> {
                 end.why = Some(request_words(&request));
                 end.branch = Some(request.branch);
             }
-            Reached::Nowhere | Reached::Board => {}
+            Reached::Nowhere | Reached::Board => end.outcome = Outcome::Held,
         }
         end
     }
@@ -142,7 +160,8 @@ impl Job<'_> {
                 " shows each try"
             ];
             return Setback {
-                doubts: verdict.evidence.refusals().map(|doubted| doubted.doubt).collect(),
+                // Those that a person has allowed stay on the list, for the next approval to allow too.
+                doubts: verdict.evidence.doubts.iter().map(|doubted| doubted.doubt).collect(),
                 ..Setback::new(Kind::Doubt, verdict.complaint(), failure.with_hint(next))
             };
         }

@@ -92,6 +92,10 @@ struct Story {
     /// `None` until a review has been made.
     findings: Option<Vec<Finding>>,
     usage: Usage,
+    /// How many reviews have found grave faults.
+    grave_reviews: usize,
+    /// Whether the screen has stopped the work as it is now, so that a person who approves it has seen why.
+    was_screened: bool,
     /// No engine can work, on this row or on the next.
     is_out_of_engines: bool,
 }
@@ -112,6 +116,8 @@ enum Finish {
     Done(Box<RowEnd>),
     Asked(String),
     Back(Box<Setback>),
+    /// No engine is to try again until a person has decided. The failure says what about.
+    Waits(Box<RowEnd>, Failure),
 }
 
 /// A call or a proof that is under way.
@@ -189,6 +195,12 @@ impl<'a> Job<'a> {
 
     fn carry_out(&mut self) -> Result<Finish> {
         let kept = self.open()?;
+        if let Some(shown) = self.run.request.shown(self.row.id) {
+            if self.workspace.worktree.tip()? != shown.commit {
+                return Err(Error::Changed { row: self.row.id }.into());
+            }
+            self.story.was_screened = shown.was_screened;
+        }
         let only_proves = self.claim.proven().is_some() || !self.run.request.calls_engines();
         // Whether kept work was reviewed is not recorded, and the review must not be skipped.
         let is_ready = kept == Some(Progress::Finished) && !self.run.request.review && !self.has_unread_notes();
@@ -238,9 +250,10 @@ impl<'a> Job<'a> {
 
     /// Reviews finished work if that is still wanted, and submits it.
     fn judge(&mut self, engine: usize) -> Result<Finish> {
-        let wants_review = self.run.request.review && self.story.findings.is_none();
-        if wants_review && let Some(faults) = self.review(engine)? {
-            return Ok(Finish::Back(Box::new(faults)));
+        if self.wants_review()
+            && let Some(finish) = self.review(engine)?
+        {
+            return Ok(finish);
         }
         self.submit()
     }

@@ -1,8 +1,8 @@
-//! Has finished work reviewed. Grave findings go back to the engine; they neither land a row nor keep it from landing.
+//! Has finished work reviewed. Grave findings go back to the engine once. If any is left, the row waits for a person.
 
-use super::Job;
 use super::call::{Faults, Retry};
 use super::setback::{Kind, Setback};
+use super::{Finish, Job};
 use crate::base::error::Result;
 use crate::base::event::JobStep;
 use crate::engine::Purpose;
@@ -10,10 +10,16 @@ use crate::engine::calls::review::{Reading, Severity};
 use crate::engine::calls::task::Task;
 use crate::run::Error;
 use crate::run::engines::NextEngine;
-use crate::run_log::{Action, StepResult};
+use crate::run_log::{Action, Outcome, RowEnd, StepResult};
 
 impl Job<'_> {
-    pub(super) fn review(&mut self, engine: usize) -> Result<Option<Setback>> {
+    pub(super) fn wants_review(&self) -> bool {
+        let is_clear = self.story.findings.is_some() && self.grave_findings().is_empty();
+        self.run.request.review && !is_clear
+    }
+
+    /// `None` if the work may go on.
+    pub(super) fn review(&mut self, engine: usize) -> Result<Option<Finish>> {
         let run = self.run;
         let branch = self.branch()?;
         let diff = self
@@ -59,28 +65,39 @@ impl Job<'_> {
             match review.failure {
                 None => {
                     self.story.findings = Some(review.findings);
-                    return Ok(self.grave_findings());
+                    return Ok(self.after_review());
                 }
                 Some(error) if matches!(self.after_fault(reviewer, &error, &mut faults)?, Retry::Never) => {
-                    return Ok(Some(Setback::of_call(error.into())));
+                    return Ok(Some(Finish::Back(Box::new(Setback::of_call(error.into())))));
                 }
                 Some(_) => {}
             }
         }
     }
 
-    fn grave_findings(&self) -> Option<Setback> {
-        let grave = self
-            .story
-            .findings
-            .iter()
-            .flatten()
-            .filter(|finding| finding.severity == Severity::High);
-        let grave: Vec<_> = grave.map(|finding| format!("- {finding}")).collect();
+    fn grave_findings(&self) -> Vec<String> {
+        let findings = self.story.findings.iter().flatten();
+        let grave = findings.filter(|finding| finding.severity == Severity::High);
+        grave.map(ToString::to_string).collect()
+    }
+
+    fn after_review(&mut self) -> Option<Finish> {
+        let found = self.grave_findings();
+        if found.is_empty() {
+            return None;
+        }
         let complaint = format!(
-            "A review reported these faults. Mend those that are real:\n{}",
-            grave.join("\n")
+            "A review reported these faults. Mend those that are real:\n- {}",
+            found.join("\n- ")
         );
-        (!grave.is_empty()).then(|| Setback::new(Kind::Review, complaint, Error::Findings { count: grave.len() }))
+        let failure = Error::Findings {
+            row: self.row.id,
+            found,
+        };
+        self.story.grave_reviews += 1;
+        Some(match self.story.grave_reviews {
+            1 => Finish::Back(Box::new(Setback::new(Kind::Review, complaint, failure))),
+            _ => Finish::Waits(Box::new(RowEnd::new(Outcome::Held)), failure.into()),
+        })
     }
 }

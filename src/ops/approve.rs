@@ -1,0 +1,157 @@
+//! `approve`: lands work that waits for a person. It is a run that calls no engine.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use snafu::Snafu;
+
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::{Command, hint, then_again};
+use crate::base::id::RowId;
+use crate::base::{fs, person, text};
+use crate::git::Oid;
+use crate::plan::Row;
+use crate::project::Project;
+use crate::run::{self, Approval, Shown, Worked};
+use crate::run_log::Records;
+use crate::status::{RowStatus, Snapshot};
+use crate::workspace::Holder;
+
+/// The name of its run.
+const NAME: &str = "approve";
+
+#[derive(Debug, Snafu)]
+enum Error {
+    #[snafu(display("{row} has no work that waits for approval in this clone"))]
+    NotWaiting { row: RowId },
+    #[snafu(display("the work on {row} was made for {target}, which is not checked out"))]
+    OtherTarget { row: RowId, target: String },
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::NotWaiting { row } => {
+                Code::WrongState.advise(hint![Command::new("show").row(*row), " says where it stands"])
+            }
+            Self::OtherTarget { target, .. } => {
+                Code::LeftBranch.advise(then_again(&format!("run `git switch {}`", text::shell_word(target))))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Approve {
+    pub rows: Vec<RowId>,
+    /// The last commit of the work that the person saw, if they name it.
+    pub seen: Option<Oid>,
+}
+
+/// What became of the work that a person approved.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Approved {
+    /// The rows that were proven again, as `run` reports them.
+    pub rows: Vec<Worked>,
+    /// The rows that had landed, or had a pull request, already.
+    pub already: Vec<RowId>,
+}
+
+/// How the last run that took a row was started. What a person decides about the row goes the same way.
+#[derive(Debug, Default)]
+pub(super) struct Night {
+    flags: Vec<String>,
+    target: Option<String>,
+}
+
+impl Night {
+    pub fn of(project: &Project, row: RowId) -> Result<Self> {
+        let last = Records::of(&project.repo, &project.plan).runs_of(row)?.pop();
+        Ok(last.map_or_else(Self::default, |run| Self {
+            flags: run.setup.flags,
+            target: Some(run.setup.target),
+        }))
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|word| word == flag)
+    }
+}
+
+/// A second press of a button waits for the first, and then finds nothing left to do.
+pub(super) fn one_decision_at_a_time(project: &Project) -> Result<fs::Lock> {
+    Ok(fs::Lock::wait(
+        project.context(),
+        &project.repo.sidecar("run/decisions.lock"),
+    )?)
+}
+
+/// No row is proven unless all of them wait, unchanged.
+pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
+    person::require(context, "approve work")?;
+    let project = &Project::open(context)?;
+    let _lock = one_decision_at_a_time(project)?;
+    let text = project.read()?;
+    let snapshot = Snapshot::new(project, &text);
+    snapshot.journals()?;
+    let mut approved = Approved::default();
+    let mut by_flags = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for &id in &request.rows {
+        let row = snapshot.row(id)?;
+        let night = Night::of(project, id)?;
+        match shown(&snapshot, row, &night, request.seen)? {
+            Some(shown) => drop(by_flags.entry(night.flags).or_default().insert(id, shown)),
+            None => approved.already.push(id),
+        }
+    }
+    let person = project
+        .repo
+        .config("user.name")
+        .unwrap_or_else(|| "a person".to_owned());
+    for (flags, rows) in by_flags {
+        let approval = Approval {
+            person: person.clone(),
+            rows,
+            flags,
+        };
+        let ran = run::run(context, &run::Request::approving(NAME.parse()?, approval))?;
+        match ran.failure {
+            Some(failure) if ran.rows.iter().all(|row| row.error.is_none()) => return Err(failure),
+            _ => approved.rows.extend(ran.rows),
+        }
+    }
+    Ok(approved)
+}
+
+/// What the person was shown of a row's work. `None` if nothing is left to approve.
+fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid>) -> Result<Option<Shown>> {
+    let Project { repo, plan } = snapshot.project;
+    let troubles = snapshot.records().troubles()?;
+    let trouble = troubles.of(&snapshot.plan, row);
+    let Some((trouble, commit)) = trouble.and_then(|trouble| Some((trouble, trouble.kept?))) else {
+        return match snapshot.status(row) {
+            RowStatus::Completed | RowStatus::NotLanded => Ok(None),
+            _ => Err(Error::NotWaiting { row: row.id }.into()),
+        };
+    };
+    // After a kill the run itself has to look, since it must give its claim back.
+    let is_resumed = matches!(snapshot.status(row), RowStatus::Held | RowStatus::NotLanded);
+    let is_unchanged = is_resumed || repo.branch_tip(&Holder::Run.branch(plan, row.id))? == Some(commit);
+    if !is_unchanged || seen.is_some_and(|seen| seen != commit) {
+        return Err(Failure::from(run::Error::Changed { row: row.id }));
+    }
+    let is_local = !night.has("--sync") && !night.has("--pr");
+    if let Some(target) = night.target.clone().filter(|_| is_local)
+        && repo.branch_tip(&target)?.is_some()
+        && repo.head()?.branch.as_ref() != Some(&target)
+    {
+        return Err(Error::OtherTarget { row: row.id, target }.into());
+    }
+    Ok(Some(Shown {
+        commit,
+        doubts: trouble.doubts.clone(),
+        was_screened: trouble.screened,
+    }))
+}

@@ -1,0 +1,1 @@
+//! `redo` and `reject`.
