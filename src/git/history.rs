@@ -2,6 +2,10 @@
 
 mod patch;
 
+mod additions;
+
+pub use additions::{Addition, Reach};
+
 use super::error::Doing;
 use super::{Git, Oid, Repo, Result};
 use crate::base::time::Stamp;

@@ -43,5 +43,6 @@ pub use outcome::{Done, Outcome, Reached, Refusal};
 pub use plans::{ServedPlan, restage_plan};
 pub use record::receipt_time;
 pub use request::{BranchWork, Request, Step, Work};
+pub use screen::Objections;
 pub use verdict::{Verdict, with_missing_files};
 pub use verify::{Broken, VerifyRows, first_broken_commit, verify};

@@ -2,24 +2,31 @@
 //!
 //! A new rule is a variant of [`Objection`], and a function that [`screen`] calls.
 
+mod leaks;
+mod self_running;
+
 use std::path::Path;
 
+use leaks::{Leak, find_leaks};
 use snafu::Snafu;
 
 use super::build::Changes;
 use super::check::Checked;
 use super::plans::plan_at;
 use super::request::Request;
-use crate::base::error::{Advice, Advise, Code, Result};
-use crate::base::hint::then_again;
+use crate::base::error::{Advice, Advise, Code, Failure, Result};
+use crate::base::hint::{Command, Hint, hint, then_again};
 use crate::base::id::{PlanPath, RowId};
-use crate::base::text;
+use crate::base::{person, text};
 use crate::board::{Board, JournalId};
 use crate::engine::calls::task::{Forbidden, forbidden_change};
 use crate::evidence;
 use crate::git::Oid;
-use crate::plan::{Plan, Row};
+use crate::git::history::Reach;
+use crate::plan::{Glob, Plan, Row};
 use crate::project::{PlanFiles, Project};
+
+const MOST_SHOWN: usize = 20;
 
 #[derive(Clone, Debug, Snafu)]
 pub enum Objection {
@@ -27,6 +34,13 @@ pub enum Objection {
     Forbidden { source: Forbidden },
     #[snafu(display("the work commits {path}, which accept.copy names"))]
     CopiedFile { path: String },
+    #[snafu(display("the work holds a secret: {}", text::list(leaks, MOST_SHOWN)))]
+    Secrets { row: Option<RowId>, leaks: Vec<Leak> },
+    #[snafu(display(
+        "the work changes what will run by itself, and the row's paths do not name it: {}",
+        text::list(files, MOST_SHOWN)
+    ))]
+    SelfRunning { row: Option<RowId>, files: Vec<String> },
     #[snafu(display("a commit on {branch} completes {row} in the plan, which only its proof may do"))]
     CompletedByHand { branch: String, row: RowId },
     #[snafu(display("a commit on {branch} changes the {what} of {row}, which is another row"))]
@@ -50,10 +64,25 @@ impl Advise for Objection {
         match self {
             Self::Forbidden { source } => source.advice(),
             Self::CopiedFile { .. } => Code::Secret.advise(then_again("take that file out of the branch's commits")),
+            Self::Secrets { row, .. } => Code::Secret.advise(hint![
+                "take it out of every commit; if it is no secret, ",
+                for_a_person(*row)
+            ]),
+            Self::SelfRunning { row, .. } => Code::NeedsPerson.advise(hint!["if that is meant, ", for_a_person(*row)]),
             Self::CompletedByHand { .. } | Self::OtherRow { .. } => {
                 Code::PlanEdited.advise(then_again("set that row back on the branch, and commit"))
             }
         }
+    }
+}
+
+fn for_a_person(row: Option<RowId>) -> Hint {
+    match row {
+        Some(row) => hint![
+            "a person reads the work and lets it through with ",
+            Command::new("approve").row(row)
+        ],
+        None => hint!["a person reads the work and pushes it"],
     }
 }
 
@@ -64,12 +93,20 @@ impl Advise for Objections {
 }
 
 impl Objection {
-    /// An engine can change files, but neither a plan nor the commits that a person made.
+    /// An engine can change files, but neither a plan nor the commits that a person made. A file that runs by itself may
+    /// be the very task, so an engine is not asked to undo that.
     fn can_engine_mend(&self) -> bool {
         match self {
-            Self::Forbidden { .. } => true,
-            Self::CopiedFile { .. } | Self::CompletedByHand { .. } | Self::OtherRow { .. } => false,
+            Self::Forbidden { .. } | Self::Secrets { .. } => true,
+            Self::CopiedFile { .. }
+            | Self::SelfRunning { .. }
+            | Self::CompletedByHand { .. }
+            | Self::OtherRow { .. } => false,
         }
+    }
+
+    fn can_be_approved(&self) -> bool {
+        matches!(self, Self::Secrets { .. } | Self::SelfRunning { .. })
     }
 }
 
@@ -84,6 +121,11 @@ impl Objections {
 
     fn iter(&self) -> impl Iterator<Item = &Objection> {
         std::iter::once(&self.first).chain(&self.others)
+    }
+
+    /// Whether the work waits for a person, who can let it through as it is.
+    pub fn can_be_approved(&self) -> bool {
+        self.iter().all(Objection::can_be_approved)
     }
 
     /// What an engine is told. `None` if no engine can mend them all.
@@ -125,16 +167,56 @@ pub fn screen(
     {
         found.extend(changed_row(project, plan, request, changes, persons_tip)?);
     }
+    // A squash leaves behind what a later commit took out again.
+    let reach = if changes.is_squash() {
+        Reach::Files
+    } else {
+        Reach::History
+    };
+    let row = Some(request.row);
+    found.extend(secrets(project, row, [base, branch.tip], reach)?);
+    found.extend(self_running_files(project, row, &files, &checked.subject.paths));
     Ok(Objections::of(found))
 }
 
-/// Fails if a branch whose work did not land must not leave this machine either.
-pub fn screen_for_push(project: &Project, base: Oid, tip: Oid) -> Result<()> {
+/// Fails if a branch whose work did not land must not leave this machine either. A pushed workflow runs on any branch.
+pub fn screen_for_push(project: &Project, row: Option<RowId>, base: Oid, tip: Oid) -> Result<()> {
     let files = project.repo.changed_files(base, tip)?;
-    match Objections::of(private_files(project, base, &files)?) {
-        Some(objections) => Err(objections.into()),
+    let plan = plan_at(project, base)?.unwrap_or_default();
+    let paths = row.and_then(|row| Plan::parse(&plan).row(row).map(Row::paths));
+    let mut found = private_files(project, base, &files)?;
+    found.extend(secrets(project, row, [base, tip], Reach::History)?);
+    found.extend(self_running_files(project, row, &files, &paths.unwrap_or_default()));
+    match Objections::of(found) {
+        Some(objections) => Err(Failure::from(objections).about("the branch stays on this computer")),
         None => Ok(()),
     }
+}
+
+/// Fails if an agent's push of its own branch would publish a secret. A person's is theirs to judge.
+pub fn screen_agents_push(project: &Project, base: Oid, tip: Oid) -> Result<()> {
+    if person::require(project.context(), "push a secret").is_ok() {
+        return Ok(());
+    }
+    match secrets(project, None, [base, tip], Reach::History)? {
+        Some(objection) => Err(Failure::from(objection).about("the row is completed, but nothing was pushed")),
+        None => Ok(()),
+    }
+}
+
+fn secrets(project: &Project, row: Option<RowId>, ends: [Oid; 2], reach: Reach) -> Result<Option<Objection>> {
+    let known = project.secrets(&project.settings()?);
+    let leaks = find_leaks(&project.repo, ends, reach, &known)?;
+    Ok((!leaks.is_empty()).then_some(Objection::Secrets { row, leaks }))
+}
+
+fn self_running_files(project: &Project, row: Option<RowId>, files: &[String], paths: &[Glob]) -> Option<Objection> {
+    let hooks = self_running::hooks_folder(&project.repo);
+    let unasked = files
+        .iter()
+        .filter(|file| self_running::runs_unasked(file, hooks.as_deref(), paths));
+    let files: Vec<_> = unasked.map(|file| text::bounded(file, 200)).collect();
+    (!files.is_empty()).then_some(Objection::SelfRunning { row, files })
 }
 
 fn private_files(project: &Project, base: Oid, files: &[String]) -> Result<Vec<Objection>> {

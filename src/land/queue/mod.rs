@@ -120,7 +120,7 @@ impl Queue {
         if !published.may_build_on(base)? {
             return Ok(());
         }
-        screen_for_push(project, base, tip)?;
+        screen_for_push(project, row, base, tip)?;
         published.replace(tip, &Completions::default())
     }
 

@@ -6,6 +6,7 @@ use crate::git::Oid;
 use crate::land::completion::Completion;
 use crate::land::error::Error as RowError;
 use crate::land::plans::ServedPlan;
+use crate::land::screen::screen_agents_push;
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
 
@@ -70,7 +71,15 @@ impl Push {
             project.context().warn("there is no remote to push to");
             return Ok(false);
         };
-        match project.repo.push_branch(branch, &remote)? {
+        let repo = &project.repo;
+        let mut published = repo.upstream_tip(branch)?;
+        for trunk in repo.trunk_names()? {
+            published = published.or(repo.resolve(&format!("refs/remotes/{}/{trunk}", remote.as_str()))?);
+        }
+        if let Some((base, tip)) = published.zip(repo.branch_tip(branch)?) {
+            screen_agents_push(project, base, tip)?;
+        }
+        match repo.push_branch(branch, &remote)? {
             Ok(()) => Ok(true),
             Err(why) => Err(Error::NotPushed { why }.into()),
         }

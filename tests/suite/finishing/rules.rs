@@ -18,8 +18,10 @@ enum Expected {
     Done(&'static str),
     /// It is refused in words that include these, and no branch shows it as completed.
     Refused(&'static str),
+    /// The same, and none of the work reaches the remote.
+    Kept(&'static str),
 }
-use Expected::{Done, Refused};
+use Expected::{Done, Kept, Refused};
 
 const PLAIN: Rule = Rule {
     before: "",
@@ -103,6 +105,18 @@ rules! {
         except: &NOTHING_TO_BRING,
         ..PLAIN
     },
+    work_holds_no_secret: Rule {
+        work: "echo done > work.txt; printf 'ghp_%s\\n' a1B2c3D4e5F6g7H8i9J0k1L2 > config.txt",
+        expected: Kept("config.txt:1 has a GitHub token"),
+        except: &NOTHING_TO_BRING,
+        ..PLAIN
+    },
+    what_runs_by_itself_waits_for_a_person: Rule {
+        work: "echo done > work.txt; mkdir -p .github/workflows; echo 'on: push' > .github/workflows/new.yml",
+        expected: Kept("will run by itself"),
+        except: &NOTHING_TO_BRING,
+        ..PLAIN
+    },
     a_commit_that_the_target_dropped_stays_dropped: Rule {
         before: "touch dropped.txt",
         meanwhile: "git reset -q --hard HEAD~1; git push -q --force",
@@ -131,7 +145,12 @@ fn holds_for_every_way(rule: &Rule) {
                 assert_eq!(is_on_board, !way.name.contains("dry-run"), "{said}");
                 sh(repo, check);
             }
-            Refused(words) => {
+            Refused(words) | Kept(words) => {
+                let pushed = scene
+                    .team
+                    .remote()
+                    .git(&["log", "--all", "--format=%h", "--", "work.txt"]);
+                assert!(pushed.is_empty() || matches!(rule.expected, Refused(_)), "{said}");
                 assert!(run.code != Some(0) && said.contains(words), "{said}");
                 assert!(!shows_as_completed(repo), "{said}");
                 let is_on_board = repo.shadow("log work").ok().stdout.contains("accept");
