@@ -15,8 +15,8 @@ use super::ui::BOLD;
 /// A command's name, and its examples without the program's name.
 type Entry = (&'static str, &'static [&'static str]);
 
-/// The groups that `-h` lists in full. It names the other groups' commands in a line.
-const EVERYDAY_GROUPS: usize = 4;
+/// The commands that `-h` lists first and in full. It names the rest of each group in a line.
+const EVERYDAY: [&str; 8] = ["check", "import", "add", "run", "report", "status", "diff", "approve"];
 
 /// Every command, in the order of the help and the reference.
 pub const GROUPS: &[(&str, &[Entry])] = &[
@@ -32,13 +32,14 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
         "Plan",
         &[
             ("draft", &["draft 'search works offline' --write", "draft --proofs"]),
-            (
-                "import",
-                &["import TODO.md --dry-run", "import tasks.md --proof 'cmd npm test'"],
-            ),
+            ("import", &["import TODO.md --commit", "import tasks.md --dry-run"]),
             (
                 "add",
-                &["add 'queries rank by recency' --proof 'cmd cargo test rank' --needs aa11"],
+                &[
+                    "add 'typos are forgiven' --commit",
+                    "add 'upgrade the linter' --chore --first",
+                    "add 'queries rank by recency' --proof 'cmd cargo test rank' --needs aa11",
+                ],
             ),
             ("edit", &["edit ab12 --proof 'cmd cargo test rank' --needs aa11,bb22"]),
             ("list", &["list", "list --state ready", "list --milestone M1 rank"]),
@@ -192,7 +193,7 @@ pub fn parse(words: &[OsString], program: &'static str) -> Result<clap::ArgMatch
         .bin_name(program)
         .try_get_matches_from(words)
         .or_else(|_| {
-            // With nothing to do, the overview is what was asked for.
+            // With nothing to do and no repository, the help is what was asked for.
             let words = words.iter().cloned().chain((words.len() == 1).then(|| "-h".into()));
             with_help(program).try_get_matches_from(words).map_err(with_other_name)
         })
@@ -233,17 +234,15 @@ fn with_help(program: &'static str) -> Command {
     let mut root = super::Cli::command().bin_name(program);
     root.build();
     let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
-    let (everyday, rare) = GROUPS.split_at(EVERYDAY_GROUPS);
-    for (title, entries) in everyday {
-        let _ = writeln!(template, "\n{BOLD}{title}:{BOLD:#}");
-        for command in entries.iter().filter_map(|(name, _)| root.find_subcommand(name)) {
-            let about = command.get_about().unwrap_or_default();
-            let _ = writeln!(template, "  {BOLD}{:<7}{BOLD:#} {about}", command.get_name());
-        }
+    let _ = writeln!(template, "\n{BOLD}Every day:{BOLD:#}");
+    for command in EVERYDAY.iter().filter_map(|name| root.find_subcommand(name)) {
+        let about = command.get_about().unwrap_or_default();
+        let _ = writeln!(template, "  {BOLD}{:<8}{BOLD:#} {about}", command.get_name());
     }
     template.push('\n');
-    for (title, entries) in rare {
-        let names: Vec<_> = entries.iter().map(|(name, _)| *name).collect();
+    for (title, entries) in GROUPS {
+        let names = entries.iter().map(|(name, _)| *name);
+        let names: Vec<_> = names.filter(|name| !EVERYDAY.contains(name)).collect();
         let _ = writeln!(template, "{BOLD}{title}:{BOLD:#} {}", names.join(", "));
     }
     let _ = write!(

@@ -5,6 +5,7 @@ mod calls;
 mod commands;
 mod help;
 mod landing;
+mod overview;
 mod plan_edits;
 mod progress;
 #[cfg(test)]
@@ -38,6 +39,11 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let process = Context::of_process();
     let ui = Ui::new(&process, &words);
+    if words.len() == 1
+        && let Some(exit) = overview::show(&process.with_sink(ui.clone()), &ui)
+    {
+        return ExitCode::from(ui.finish(exit) as u8);
+    }
     let exit = match help::parse(&words, ui.program()).and_then(|mut found| Cli::from_arg_matches_mut(&mut found)) {
         Ok(cli) => {
             let locator = cli.global.into();

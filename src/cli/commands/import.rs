@@ -59,6 +59,17 @@ impl Import {
                 Command::new("draft").flag("proofs"),
                 " proposes commands"
             ]);
+        } else if !imported.dry_run && imported.rows.iter().any(|row| row.proof.starts_with("cmd")) {
+            let first = if imported.committed {
+                ""
+            } else {
+                "once the plan is committed, "
+            };
+            context.note(hint![
+                first,
+                Command::new("run"),
+                " has a coding agent work through them"
+            ]);
         }
         Ok(exit)
     }

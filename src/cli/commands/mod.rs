@@ -77,7 +77,7 @@ pub enum Command {
     Mcp(mcp::Mcp),
     /// Answer a hook of Claude Code, Codex or Cursor; `init --agents` sets it up
     Hook(hook::Hook),
-    /// Show who holds what, what is ready, and what to run next
+    /// Show who is working on what, what is ready, and what needs you
     Status(status::Status),
     /// Claim a ready row and print its packet; `claim` does the same
     #[command(alias = "claim")]
@@ -104,7 +104,7 @@ pub enum Command {
     Push(sync::Push),
     /// Check plans, and say how to fix each finding
     Lint(lint::Lint),
-    /// Add a row to the plan, and print its new id
+    /// Add a task to the plan, or start a plan with it
     Add(add::Add),
     /// Append a stamped line to the plan's Progress
     Note(note::Note),
@@ -112,11 +112,11 @@ pub enum Command {
     Unblock(unblock::Unblock),
     /// Move finished milestones and their receipts out of the plan
     Archive(archive::Archive),
-    /// Turn a task list, or another tracker's tasks, into rows of the plan
+    /// Bring a checklist, or another tracker's tasks, into the plan
     Import(import::Import),
     /// Merge three versions of a plan; git runs this once `init` has set it up
     MergeDriver(merge_driver::MergeDriver),
-    /// Work through the plan with coding agents; only a passing proof lands a row
+    /// Have coding agents work through the plan, and merge what passes its tests
     Run(run::Run),
     /// Have a model review a row's changes
     Review(review::Review),

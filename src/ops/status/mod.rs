@@ -1,6 +1,7 @@
 //! Who holds what, what is ready, what needs a person, and what to run next.
 
 mod entity;
+pub mod overview;
 
 use std::sync::Mutex;
 

@@ -118,3 +118,27 @@ fn a_need_on_a_label_that_two_tasks_have_gets_a_warning() {
         .ok()
         .says("names T001, which several tasks have");
 }
+
+#[test]
+fn the_bare_command_gives_the_one_next_step() {
+    let repo = project();
+    repo.shadow("")
+        .ok()
+        .prints("has no plan yet")
+        .prints("`git shadow add TASK --commit`");
+    repo.write("TODO.md", "- [ ] Page the hits\n");
+    repo.shadow("").ok().prints("`git shadow import TODO.md --commit`");
+    repo.shadow("import TODO.md --proof 'cmd false'").ok();
+    repo.shadow("").ok().prints("1 ready").prints("Next: commit PLAN.md");
+    repo.commit("Plan");
+    repo.shadow("").ok().prints("Next: `git shadow run`");
+    repo.with("CODEX_THREAD_ID", "1")
+        .shadow("")
+        .ok()
+        .prints("Next: `git shadow throw --next");
+    repo.shadow("add 'it reads well' --proof 'gate editor'").ok();
+    repo.shadow("")
+        .ok()
+        .prints("1 thing for you")
+        .prints("Next: `git shadow status`");
+}

@@ -31,9 +31,9 @@ fn is_listed(overview: &str, command: &str) -> bool {
 #[test]
 fn everyday_commands_come_first_and_the_rest_share_lines() {
     let overview = Dir::computer().shadow("-h").ok().stdout;
-    let (everyday, rare) = overview.split_once("\nMore on the plan: note, block").unwrap();
-    assert!(everyday.contains("\n  throw ") && !everyday.contains("merge-driver") && rare.contains("merge-driver"));
-    assert!(overview.lines().count() <= 50, "{overview}");
+    let (everyday, rare) = overview.split_once("\nGet started: ").unwrap();
+    assert!(everyday.contains("\n  import ") && !everyday.contains("merge-driver") && rare.contains("merge-driver"));
+    assert!(overview.lines().count() <= 36, "{overview}");
 }
 
 #[test]
