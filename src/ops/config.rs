@@ -33,7 +33,7 @@ pub const GIT_KEYS: [(&str, &str); 5] = [
     ),
 ];
 
-const VARIABLES: [(&str, &str); 7] = [
+const VARIABLES: [(&str, &str); 6] = [
     ("SHADOW_SEAT", "the seat, when --by is not given"),
     (
         "SHADOW_LOG",
@@ -42,10 +42,6 @@ const VARIABLES: [(&str, &str); 7] = [
     ("SHADOW_SLOT_MEMORY", "a path for the memory slot, or off"),
     ("SHADOW_SLOT_TASTE", "a path for the taste slot, or off"),
     ("SHADOW_AMP_PACK_ROOT", "the Superpowers pack's folder, or off"),
-    (
-        "SHADOW_BUCKET_SUPERPOWERS",
-        "the former name of SHADOW_AMP_PACK_ROOT, read when that is unset",
-    ),
     ("SHADOW_HOST_ENV", "more variables to pass to an engine"),
 ];
 

@@ -18,10 +18,11 @@ use crate::git::checkout::row_worktree::{Difference, Uncommitted};
 /// In the worktree's git folder: the [`Leftover::mark`] of all that set-up made, one on each line.
 const MADE: &str = "shadow-ignored";
 /// Names that only tools use. So is any folder with a `CACHEDIR.TAG`, such as Cargo's `target`.
-const CACHES: [&str; 15] = [
+const CACHES: [&str; 16] = [
     "node_modules",
     "__pycache__",
     ".venv",
+    ".shadow-venv",
     ".tox",
     ".nox",
     ".hypothesis",
@@ -86,15 +87,21 @@ impl Workspace<'_> {
         Ok(self.works(Kind::UncommittedInSubmodule)?.pop().map(|file| file.path))
     }
 
-    /// Runs `set_up`, and notes all that is then in the folder and was not the work's before, however it ends.
-    pub(super) fn noting_what_is_made(&self, set_up: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Runs `set_up`, and notes all that is then in the folder and was not the work's before, however it ends. Gives
+    /// those files, less caches.
+    pub(super) fn noting_what_is_made(&self, set_up: impl FnOnce() -> Result<()>) -> Result<Vec<String>> {
         let works: HashSet<_> = self.all_of_the_works()?.into_iter().map(|file| file.path).collect();
         fs::remove(&self.made_file())?;
         let outcome = set_up();
-        let made = self.leftovers()?.into_iter().filter(|file| !works.contains(&file.path));
-        let marks: String = made.map(|file| file.mark + "\n").collect();
-        fs::replace(&self.made_file(), marks.as_bytes())?;
-        outcome
+        let mut made = self.leftovers()?;
+        made.retain(|file| file.kind != Kind::Cache && !works.contains(&file.path));
+        let marks: Vec<_> = made.iter().map(|file| file.mark.as_str()).collect();
+        fs::replace(&self.made_file(), marks.join("\n").as_bytes())?;
+        outcome?;
+        Ok(made
+            .iter()
+            .map(|file| file.path.to_string_lossy().into_owned())
+            .collect())
     }
 
     /// Has ignored files count as the work's from now on, though no set-up was noted.
@@ -171,8 +178,10 @@ impl Workspace<'_> {
         if !self.worktree.exists() {
             return Ok(found);
         }
+        let mut builds = self.last_set_up().unwrap_or_default().kept_folders;
+        builds.extend(self.settings.accept_keep().into_iter().map(str::to_owned));
         for listed in self.worktree.uncommitted()? {
-            let is_cache = |path: &Path| self.is_cache(&listed, path);
+            let is_cache = |path: &Path| self.is_cache(&listed, path, &builds);
             let paths = match listed.difference {
                 Difference::Changed => vec![listed.path.clone()],
                 Difference::Ignored | Difference::Untracked => files_in(self.root(), &listed.path, &is_cache)?,
@@ -185,8 +194,7 @@ impl Workspace<'_> {
                     _ => Kind::Uncommitted,
                 };
                 let file = self.root().join(&path).symlink_metadata().ok();
-                let version = file.filter(|_| kind != Kind::Cache);
-                let version = version.map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()));
+                let version = file.map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()));
                 let mark = blake3::hash(format!("{path:?} {:?} {version:?}", listed.difference).as_bytes());
                 found.push(Leftover {
                     mark: format!("{:.24}", mark.to_hex()),
@@ -199,8 +207,8 @@ impl Workspace<'_> {
         Ok(found)
     }
 
-    /// Whether `path`, which git listed or is inside what it listed, is a cache or a build folder, or lies in one.
-    fn is_cache(&self, listed: &Uncommitted, path: &Path) -> bool {
+    /// Whether `path`, which git listed or is inside what it listed, is a cache or one of `builds`, or lies in one.
+    fn is_cache(&self, listed: &Uncommitted, path: &Path, builds: &[String]) -> bool {
         let could_be = match listed.difference {
             Difference::Ignored => true,
             // Our ignore rules do not reach into a submodule.
@@ -212,7 +220,7 @@ impl Workspace<'_> {
                 || CACHE_EXTENSIONS
                     .iter()
                     .any(|end| folder.extension() == Some(end.as_ref()))
-                || self.settings.accept_keep().iter().any(|kept| folder == Path::new(kept))
+                || builds.iter().any(|build| folder == Path::new(build))
                 || self.root().join(folder).join("CACHEDIR.TAG").exists()
         };
         could_be && path.ancestors().filter(|folder| *folder != Path::new("")).any(is_one)

@@ -1,27 +1,75 @@
-//! Readies a workspace for work.
+//! Readies a workspace for work. A set-up that still serves is not run again.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::seats::{read_json, write_json};
 use super::{Holder, Workspace};
 use crate::base::error::Result;
 use crate::engine::calls;
 use crate::evidence::proof::{self, Conditions, Output, Site};
 use crate::git::checkout::JobNumber;
 
+/// What is known of a folder's last set-up.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct LastSetUp {
+    /// The folders that set-up or builds fill, from the root.
+    pub kept_folders: Vec<String>,
+    /// The fingerprint of its inputs. `None` if it failed, or cannot serve twice.
+    inputs: Option<String>,
+    /// The files that it made outside those folders.
+    made: Vec<String>,
+    /// Changes when anything that it made does.
+    stamp: String,
+}
+
 impl Workspace<'_> {
-    /// Copies `accept.copy` in and runs `accept.setup`, which may need the network that an agent's sandbox lacks. Then
-    /// it brings back the ignored files of earlier work.
+    /// Copies `accept.copy` in and runs the project's set-up, which may need the network that an agent's sandbox lacks.
+    /// Then it brings back the ignored files of earlier work.
     pub fn set_up(&self, job: &JobNumber) -> Result<()> {
-        self.noting_what_is_made(|| {
-            self.home.repo.copy_ignored(&self.settings.accept_copy(), self.root())?;
-            self.run_set_up(job)
+        let repo = &self.home.repo;
+        // A row that has landed in this run may have changed the set-up.
+        let settings = self.home.settings()?;
+        let conditions = Conditions::of(repo.context(), &settings).at(repo, self.worktree.tip()?)?;
+        let (last, inputs) = (self.last_set_up(), conditions.setup_fingerprint());
+        let still_serves = last.as_ref().is_some_and(|last| {
+            inputs.is_some() && last.inputs == inputs && last.stamp == conditions.stamp(self.root(), &last.made)
+        });
+        if !still_serves {
+            let kept_folders = conditions.kept_folders();
+            write_json(
+                self.last_set_up_file(),
+                &LastSetUp {
+                    kept_folders,
+                    ..LastSetUp::default()
+                },
+            )?;
+        }
+        let made = self.noting_what_is_made(|| {
+            // A set-up may count on a fresh checkout. The last row's work has been taken out.
+            if !still_serves && last.is_some() && self.holder == Holder::Run && conditions.setup_command().is_some() {
+                self.worktree.remove_ignored(&conditions.build_folders())?;
+            }
+            repo.copy_ignored(&self.settings.accept_copy(), self.root())?;
+            if still_serves {
+                Ok(())
+            } else {
+                self.run_set_up(&conditions, job)
+            }
         })?;
+        let done = LastSetUp {
+            kept_folders: conditions.kept_folders(),
+            stamp: conditions.stamp(self.root(), &made),
+            inputs,
+            made,
+        };
+        write_json(self.last_set_up_file(), &done)?;
         self.bring_ignored_back()
     }
 
-    fn run_set_up(&self, job: &JobNumber) -> Result<()> {
+    fn run_set_up(&self, conditions: &Conditions, job: &JobNumber) -> Result<()> {
         let (repo, context) = (&self.home.repo, self.home.context());
-        // A row that has landed in this run may have changed the set-up.
-        let settings = self.home.settings()?;
-        let conditions = Conditions::of(context, &settings).at(repo, self.worktree.tip()?)?;
         if self.holder == Holder::Seat && conditions.setup_command().is_some() {
             context.note("running accept.setup in the row's worktree");
         }
@@ -29,7 +77,7 @@ impl Workspace<'_> {
             context: &repo.trusting(context, self.root()),
             root: self.root(),
             git_dir: repo.common_dir(),
-            conditions: &conditions,
+            conditions,
             row: self.row,
             job: job.get(),
             output: match self.holder {
@@ -46,5 +94,14 @@ impl Workspace<'_> {
             Some(_) if self.holder == Holder::Run => Ok(self.worktree.tidy()?),
             _ => Ok(()),
         }
+    }
+
+    /// `None` also if its file is damaged, which only costs a set-up.
+    pub(super) fn last_set_up(&self) -> Option<LastSetUp> {
+        read_json(self.last_set_up_file()).ok()?
+    }
+
+    fn last_set_up_file(&self) -> PathBuf {
+        self.worktree.record().join("shadow-set-up.json")
     }
 }

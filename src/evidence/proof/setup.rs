@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use snafu::Snafu;
 
 use super::command::{Conditions, Site};
+use super::installed::stamp;
 use super::python::{self, UsersPython};
 use super::ran::{Ran, Step};
 use crate::base::error::{Advice, Advise, Code, Result};
@@ -60,6 +61,11 @@ impl Conditions {
     /// [`Conditions::build_folders`], and those that the set-up fills.
     pub fn kept_folders(&self) -> Vec<String> {
         [self.build_folders(), self.install.installs.clone()].concat()
+    }
+
+    /// Changes when anything changes in the folders that the set-up fills, or in the other files that it `made`.
+    pub fn stamp(&self, root: &Path, made: &[String]) -> String {
+        stamp(root, &[made, &self.install.installs].concat())
     }
 
     fn is_setup_detected(&self) -> bool {

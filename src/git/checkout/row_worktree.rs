@@ -6,7 +6,8 @@ mod status;
 
 use std::path::{Path, PathBuf};
 
-use super::submodules::use_real_remotes;
+use super::submodules::{empty_submodules, use_real_remotes};
+use super::untracked::as_pattern;
 use super::{PLAIN, add_submodules, tidy};
 use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
@@ -179,6 +180,16 @@ impl RowWorktree<'_> {
     /// Takes out all that is neither committed nor ignored.
     pub fn tidy(&self) -> Result<()> {
         tidy(self.repo.context(), &self.root, &self.record())
+    }
+
+    /// Takes out the ignored files but those under `keep`, and all that was made in submodules.
+    pub fn remove_ignored(&self, keep: &[String]) -> Result<()> {
+        let context = self.repo.trusting(self.repo.context(), &self.root);
+        empty_submodules(&context, &self.root, &self.record())?;
+        let kept = keep.iter().map(|path| format!("--exclude={}", as_pattern(path)));
+        let clean = self.git(&["clean", "--quiet", "--force", "--force", "-d", "-x"]);
+        clean.args(kept).run()?;
+        self.update_submodules()
     }
 
     /// Points the branch and the worktree at another commit. The old tip stays in the reflog.

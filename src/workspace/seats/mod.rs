@@ -68,14 +68,14 @@ impl Advise for Error {
 }
 
 /// One of our JSON files, or `None` if there is no such file.
-fn read_json<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<Option<T>, Error> {
+pub(super) fn read_json<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<Option<T>, Error> {
     let Some(bytes) = fs::read(&path, 16 << 20)? else {
         return Ok(None);
     };
     serde_json::from_slice(&bytes).map_err(|source| Error::Damaged { path, source })
 }
 
-fn write_json(path: PathBuf, value: &impl serde::Serialize) -> Result<(), Error> {
+pub(super) fn write_json(path: PathBuf, value: &impl serde::Serialize) -> Result<(), Error> {
     match serde_json::to_vec(value) {
         Ok(bytes) => Ok(fs::replace(&path, &bytes)?),
         Err(source) => Err(Error::Damaged { path, source }),

@@ -8,7 +8,8 @@ use crate::agents::stand_in::StandIn;
 use crate::night::rows;
 use crate::support::{Dir, Run, id, rounds};
 
-const ROWS: usize = 4;
+/// Only the first two that are open are worked on, so that each changes hands often.
+const ROWS: usize = 5;
 /// It logs each file once that is written. `$log/mode` says whether it does the row, or also kills the run.
 const ENGINE: &str = r#"name="e-$(basename "$call")"; echo $row >> "$log/rows"; mkdir -p lib
 touch "$name" "lib/$name-ignored"; printf '%s\n' "$name" "$name-ignored" >> "$log/written"
@@ -62,7 +63,10 @@ impl World {
     }
 
     fn step(&mut self) {
-        let row = id(self.random.usize(..ROWS));
+        let plan = self.repo.read("PLAN.md");
+        let is_open = |n: &usize| !plan.contains(&format!("[completed] task number {n} "));
+        let open: Vec<_> = (0..ROWS).filter(is_open).take(2).collect();
+        let row = id(self.random.choice(open).unwrap_or_default());
         match (self.random.usize(..10), self.held.get(&row).cloned()) {
             (0..=1, _) => self.person(),
             (2..=3, _) => self.run(&row),
@@ -221,8 +225,15 @@ impl World {
         self.pull_and_push();
         self.repo.at(&self.engine.log).write("mode", "good");
         for row in (0..ROWS).map(id) {
-            let ran = self.repo.shadow(&format!("run {row} --by night"));
+            let line = format!("run {row} --by night");
+            let ran = self.repo.shadow(&line);
             println!("{}{}", ran.stdout, ran.stderr);
+            // A person's commits on top of a dropped one are theirs to move.
+            if let Some(rebase) = ran.stderr.split('`').find(|span| span.starts_with("git rebase --onto")) {
+                self.repo.git(&rebase.split(' ').skip(1).collect::<Vec<_>>());
+                self.repo.git(&["switch", "-q", "main"]);
+                self.repo.shadow(&line).ok();
+            }
             let plan = self.repo.read("PLAN.md");
             assert_eq!(plan.matches(&format!("~{row} PROOF")).count(), 1, "{plan}");
         }
@@ -235,7 +246,8 @@ impl World {
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
 fn each_row_has_one_owner_no_work_is_lost_and_nothing_private_lands() {
-    for seed in 0..rounds(3, 40) as u64 {
+    let first = std::env::var("SHADOW_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    for seed in (first..).take(rounds(3, 40)) {
         println!("seed {seed}");
         let mut world = World::new(seed);
         for _ in 0..30 {

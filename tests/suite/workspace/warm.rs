@@ -25,3 +25,28 @@ if test $row = 0001; then mkdir notes; touch draft notes/a; echo changed > share
     assert!(!repo.at(folders.lines().next().unwrap()).has(""));
     assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
 }
+
+#[test]
+fn set_up_runs_again_only_when_its_inputs_or_what_it_made_have_changed() {
+    // It fails unless it starts afresh, and notes the row that it ran for.
+    let setup = "setup: sh -c 'mkdir installed && cp lock installed/lock && echo $SHADOW_ROW > installed/by'";
+    for (inputs, expected) in [("setup-inputs: lock", "00224"), ("", "01234")] {
+        let settings = format!("accept:\n  {setup}\n  {inputs}\n");
+        let repo = rows_with(
+            5,
+            &[
+                (".gitignore", "installed/\n"),
+                ("lock", "1"),
+                ("shadow.yaml", &settings),
+            ],
+        );
+        let body = format!(
+            r#"cmp lock installed/lock || exit 7; cat installed/by >> "$log/seen"
+case $row in 0001) echo 2 > lock;; 0003) rm installed/lock;; esac; {DO_THE_ROW}; say Done."#
+        );
+        StandIn::new(&repo, "claude", &body);
+        repo.shadow("run").ok();
+        let seen = repo.root().read("claude-calls/seen");
+        assert_eq!(seen.lines().map(|row| &row[3..]).collect::<String>(), expected);
+    }
+}
