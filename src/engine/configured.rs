@@ -140,6 +140,7 @@ impl Configured {
             .args(&self.args)
             .dir(&dir)
             .only_env(vars)
+            .changing_env(request.for_commands.clone())
             .env("PWD", &dir)
             .stdin(request.stdin(Some(StructuredOutput::Prompted), ""))
             .timeout(request.timeout);
@@ -172,10 +173,7 @@ impl Configured {
         let ended = ended.map_err(|error| Error::named(&self.name, ErrorKind::Missing, &with_causes(&error)))?;
         let verdict = match (monitor.cut_short(ended), ended) {
             (Some(fault), _) => Err(fault),
-            (None, Ended::Code(code)) if code != 0 => {
-                let complaint = format!("exit code {code}. {}", monitor.stderr.last_lines());
-                Err(Fault::from_complaint(None, &complaint))
-            }
+            (None, Ended::Code(code)) if code != 0 => Err(Fault::from_exit(code, &monitor.stderr.last_lines())),
             (None, _) => Ok(()),
         };
         let answer = Answer {

@@ -15,7 +15,12 @@ const PHRASES: [(ErrorKind, &[&str]); 4] = [
         &[
             "rate limit",
             "usage limit",
-            "quota",
+            "quota exceeded",
+            "quota exhausted",
+            "current quota",
+            "insufficient_quota",
+            "exhausted your",
+            "resource_exhausted",
             "credit balance",
             "out of credits",
             "spend cap",
@@ -81,6 +86,32 @@ impl Fault {
         Self::new(kind, message)
     }
 
+    /// Classifies the end of a program that exited with an error. The names in a crash's trace say nothing of its
+    /// provider, though they may be `quota.go` or `authenticate`.
+    pub fn from_exit(code: i32, stderr: &str) -> Self {
+        let message = format!("exit code {code}. {stderr}");
+        let is_place = |word: &str| {
+            let file = word.split([':', '"']).find(|part| !part.is_empty()).unwrap_or_default();
+            let extension = file.rsplit_once('.').map(|(_, extension)| extension);
+            word.contains("(0x")
+                || matches!(
+                    extension,
+                    Some("go" | "rs" | "py" | "js" | "mjs" | "ts" | "rb" | "java")
+                )
+        };
+        let all: Vec<_> = stderr.split_whitespace().collect();
+        let mut words = Vec::new();
+        for (at, word) in all.iter().enumerate() {
+            let is_function = all
+                .get(at + 1)
+                .is_some_and(|next| next.starts_with('(') && is_place(next));
+            if !is_place(word) && !is_function {
+                words.push(*word);
+            }
+        }
+        Self::new(Self::from_complaint(None, &words.join(" ")).kind, message)
+    }
+
     /// When the limit ends. codex says so only in prose and in local time: "try again at 11:00 AM" for today,
     /// and "try again at Dec 29th, 2026 10:20 PM" for another day.
     pub fn resets_at(&self, now: Stamp, zone: &TimeZone) -> Option<Stamp> {
@@ -135,6 +166,27 @@ mod tests {
             ("unexpected status 400 Bad Request", ErrorKind::Failed),
         ] {
             assert_eq!(Fault::from_complaint(None, complaint).kind, kind, "{complaint}");
+        }
+    }
+
+    #[test]
+    fn a_crash_is_not_read_by_the_names_in_its_trace() {
+        for (stderr, kind) in [
+            ("panic: quota.go:17", ErrorKind::Failed),
+            (
+                "panic: nil map\nmain.connect(0xc0)\n\t/src/authenticate.go:9",
+                ErrorKind::Failed,
+            ),
+            (
+                "TypeError: x is null\n    at connect (/app/net.js:3:1)",
+                ErrorKind::Failed,
+            ),
+            (
+                "Error: Quota exceeded\n    at send (/app/api.js:3:1)",
+                ErrorKind::RateLimited,
+            ),
+        ] {
+            assert_eq!(Fault::from_exit(2, stderr).kind, kind, "{stderr}");
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Confinement, Engine, Error, ErrorKind, Purpose, Schema, StructuredOutput, redact};
 use crate::base::hint::{Command, hint};
+use crate::base::process::VariableChanges;
 use crate::base::text;
 
 /// Opens every prompt: claude takes one that starts with `/` for a command.
@@ -32,6 +33,7 @@ pub struct Request {
     pub(super) hosts: Vec<String>,
     pub(super) reach: Confinement,
     pub(super) vars: Vec<(String, OsString)>,
+    pub(super) for_commands: VariableChanges,
     pub(super) origin: Option<PathBuf>,
 }
 
@@ -60,8 +62,12 @@ impl Request {
             allows_prose: false,
             stall: None,
             hosts: Vec::new(),
-            reach: Confinement::default(),
+            reach: Confinement {
+                shows_home: true,
+                ..Confinement::default()
+            },
             vars: Vec::new(),
+            for_commands: VariableChanges::new(),
             origin: None,
         }
     }
@@ -161,6 +167,12 @@ impl Request {
     pub(crate) fn var(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.vars.push((name.to_owned(), value.into()));
         self
+    }
+
+    /// Changes variables for the engine's commands alone. An engine that starts programs outside its sandbox must not
+    /// find them on a PATH that leads into the worktree.
+    pub(crate) fn for_commands(self, for_commands: VariableChanges) -> Self {
+        Self { for_commands, ..self }
     }
 
     /// Names the checkout that the folder is a copy of, so that its deny rules apply.

@@ -1,6 +1,6 @@
 //! Starts an engine for one request, and reads its stream to the end.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,14 @@ use super::fault::Fault;
 use super::home::Home;
 use super::monitor::{CallMonitor, OnProgress};
 use super::redact::KnownSecrets;
-use super::sandbox::{self, Access, Network, Rules};
+use super::sandbox::{self, Access, Caches, Fence, Network, Rules, Sandbox};
 use super::settings::{DeniedReads, UserSettings};
 use super::stream::Parser;
 use super::{Answer, Engine, Error, ErrorKind, Metering, Purpose, Request, Scratch, environment};
 use crate::base::context::Context;
 use crate::base::error::with_causes;
-use crate::base::process::{self, Child, Ended, Stream};
+use crate::base::process::{self, Child, Ended, Stream, VariableChanges};
+use crate::git::Repo;
 
 /// How long an engine may stay after its last word.
 const LINGER: Duration = Duration::from_secs(3);
@@ -32,6 +33,7 @@ struct Folders<'a> {
     home: &'a Path,
     /// What an evaluation may write besides its copy.
     writable: Vec<PathBuf>,
+    fence: Fence,
 }
 
 /// How one call is started.
@@ -139,18 +141,20 @@ impl Runner {
     pub(crate) fn foreign_credentials(&self) -> Result<Vec<PathBuf>, Error> {
         let own = self.settings(None)?.credential_folders;
         let mut paths = sandbox::credentials(&self.context);
-        let settings_folder = self.adapter.facts().settings_folder(&self.context);
-        paths.retain(|path| !own.iter().any(|folder| path.ends_with(folder)) && Some(path) != settings_folder.as_ref());
+        let settings_folder = self.adapter.facts().settings_folder(&self.context).unwrap_or_default();
+        paths.retain(|path| !own.iter().any(|folder| path.ends_with(folder)) && !settings_folder.starts_with(path));
         Ok(paths)
     }
 
     /// The command that [`Runner::run`] would start. Nothing is started or written.
     pub(crate) fn argv(&self, request: &Request) -> Result<Vec<OsString>, Error> {
         let scratch = Scratch::example(&self.context);
+        let (dir, git_dir) = self.checkout_of(request);
         let folders = Folders {
             empty: &self.context.temp_dir().join("EMPTY"),
             home: &scratch.join("home"),
             writable: vec![scratch.clone()],
+            fence: Fence::of(&sandbox::rules_for(&self.context, &request.reach, &dir, &git_dir)),
         };
         Ok(self.invocation(request, &self.settings(Some(request))?, folders)?.argv)
     }
@@ -163,36 +167,74 @@ impl Runner {
             .tempdir_in(self.context.temp_dir())
             .map_err(Error::setup)?;
         let home = self.own_home(request.purpose, &settings)?;
-        let folders = Folders {
+        let mut vars = self.vars(&settings, home.as_ref())?;
+        vars.extend(request.vars.iter().map(|(name, value)| (name.into(), value.clone())));
+        let (root, git_dir) = self.checkout_of(request);
+        let mut sandbox = None;
+        let mut fence = Fence::default();
+        if request.purpose == Purpose::Work {
+            let sandbox = sandbox.insert(Sandbox::new(&self.context, &request.reach, &root, &git_dir)?);
+            // claude keeps the sockets of its own sandbox there.
+            if self.engine != Engine::Claude {
+                sandbox.hide_shared_folders();
+            }
+            sandbox.reveal_program(&self.program);
+            let mut changes = VariableChanges::from([("PATH".into(), self.context.var_os("PATH"))]);
+            changes.extend(request.for_commands.clone());
+            let search_path = changes.get(OsStr::new("PATH")).cloned().flatten();
+            fence = sandbox.fence(&search_path.unwrap_or_default())?;
+            changes.append(&mut fence.variables);
+            fence.variables = changes;
+            vars.extend(environment::named_by_user(&self.context, &request.reach.variables));
+        }
+        let mut folders = Folders {
             empty: empty.path(),
             home: home.as_ref().map_or(empty.path(), |home| &home.path),
             writable: home.iter().flat_map(Home::writable).collect(),
+            fence,
         };
+        if let Some(home) = home.as_ref().filter(|_| request.purpose == Purpose::Evaluation) {
+            vars.extend(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name.into(), home.tmp.clone().into())));
+            // The set-up has filled these.
+            let caches = Caches::of(&self.context, &root, &git_dir);
+            sandbox::make_folders(&caches.writable());
+            folders.writable.extend(caches.writable());
+            let places = caches.variables(&self.context, &request.reach).into_iter();
+            vars.extend(places.map(|(name, folder)| (name.into(), folder.into())));
+        }
         let Invocation { launch, argv, dir } = self.invocation(request, &settings, folders)?;
-        sandbox::make_folders(&request.reach.writable);
-
-        let mut vars = self.vars(&settings, home.as_ref())?;
-        if let Some(home) = &home {
-            for (name, text) in launch.files.iter().chain(&self.catalog_file(request, &settings)?) {
-                home.write(name, text).map_err(Error::setup)?;
-            }
-            if request.purpose == Purpose::Evaluation {
-                vars.extend(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name.into(), home.tmp.clone().into())));
+        for (name, text) in launch.files.iter().chain(&self.catalog_file(request, &settings)?) {
+            match &home {
+                Some(home) => home.write(name, text).map_err(Error::setup)?,
+                None => std::fs::write(empty.path().join(name), text).map_err(Error::setup)?,
             }
         }
         vars.extend(launch.vars.into_iter().map(|(name, value)| (name.into(), value)));
-        vars.extend(request.vars.iter().map(|(name, value)| (name.into(), value.clone())));
         if self.context.is_cancelled() {
             return Err(Error::of(self.engine, ErrorKind::Interrupted, ""));
         }
         let monitor = CallMonitor::new(request, KnownSecrets::among(&vars), on_progress);
-        let child = Child::new(&self.context, &argv[0])
+        let mut child = Child::new(&self.context, &argv[0])
             .args(&argv[1..])
             .dir(dir)
             .only_env(vars)
             .stdin(request.stdin(self.engine.capabilities().structured_output, &launch.preface))
             .timeout(request.timeout.saturating_sub(started.elapsed()));
+        // These have no sandbox of their own, so their commands get what they get.
+        if request.purpose == Purpose::Evaluation || self.engine == Engine::Pi {
+            child = child.changing_env(request.for_commands.clone());
+        }
         self.read(child, monitor)
+    }
+
+    /// The request's folder, and the git folder of the repository that it is a checkout or a copy of.
+    fn checkout_of(&self, request: &Request) -> (PathBuf, PathBuf) {
+        let Some(dir) = request.folder() else {
+            return Default::default();
+        };
+        let repo = Repo::at(&self.context, request.origin.as_deref().unwrap_or(dir));
+        let git_dir = repo.map_or_else(|_| dir.join(".git"), |repo| repo.common_dir().to_owned());
+        (dir.to_owned(), git_dir)
     }
 
     /// What applies of the user's settings, and with a request also of its project's. They are read for each call.
@@ -238,6 +280,14 @@ impl Runner {
         if request.purpose == Purpose::Evaluation {
             sandbox::working_wrapper(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
         }
+        // Without it claude would answer, and be paid, with every one of its commands failed. A missing program it
+        // reports by itself, and codex brings its own.
+        if request.purpose == Purpose::Work
+            && matches!(self.engine, Engine::Claude | Engine::Codex)
+            && sandbox::wrapper(&self.context).is_ok()
+        {
+            sandbox::working_wrapper(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
+        }
         let settings = self.settings(Some(request))?;
         self.catalog_file(request, &settings)?;
         Ok(settings)
@@ -260,12 +310,13 @@ impl Runner {
             dir: &dir,
             empty: &empty,
             home: folders.home,
+            fence: &folders.fence,
         };
         let mut launch = self.adapter.launch(request, &site);
         let mut argv = Vec::new();
         if request.purpose == Purpose::Evaluation {
             let mut rules = Rules::new(Network::Open);
-            rules.add(Access::Write, folders.writable);
+            rules.add(Access::Write, &folders.writable);
             rules.add(Access::Write, [&empty, &dir]);
             rules.add(Access::Hide, &request.hidden);
             rules.add(Access::Hide, settings.denied_reads.existing(&dir));
@@ -336,9 +387,7 @@ impl Runner {
             // It had said its last word, and was only slow to exit.
             (_, Some(Ok(())), Ended::TimedOut | Ended::Stopped) if settled_at.is_some() => Ok(()),
             (Some(fault), ..) => Err(fault),
-            (None, _, Ended::Code(code)) if code != 0 => {
-                Err(Fault::from_complaint(None, &format!("exit code {code}. {stderr}")))
-            }
+            (None, _, Ended::Code(code)) if code != 0 => Err(Fault::from_exit(code, &stderr)),
             (None, Some(Ok(())), _) => Ok(()),
             (None, None, _) => Err(Fault::new(ErrorKind::Incomplete, stderr)),
         };

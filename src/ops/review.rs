@@ -9,7 +9,7 @@ use crate::base::id::RowId;
 use crate::base::text;
 use crate::engine::calls::review::{Reading, Review};
 use crate::engine::calls::task::Task;
-use crate::engine::calls::{Choices, Error, ReportedFailure, claim_on};
+use crate::engine::calls::{Choices, CleanCheckout, Error, ReportedFailure, claim_on};
 use crate::engine::{Engine, Purpose};
 use crate::evidence::work_of;
 use crate::git::Oid;
@@ -59,8 +59,11 @@ pub fn review(context: &Context, ReviewRow { row, base, choices }: ReviewRow) ->
     }
     let request = choices.request(Purpose::Review).dir(repo.root());
     let runner = choices.runner(&request, context)?;
-    let checkout = tip.map(|tip| repo.checkout(tip)).transpose()?;
-    let root = checkout.as_ref().map_or(repo.root(), |checkout| checkout.root());
+    let checkout = match tip {
+        Some(tip) => CleanCheckout::of_commit(repo, tip)?,
+        None => CleanCheckout::of_worktree(repo)?,
+    };
+    let root = checkout.root();
 
     let lenses = settings.lenses();
     let (files, engine) = (text::count(diff.files.len(), "file"), runner.engine());
@@ -75,7 +78,7 @@ pub fn review(context: &Context, ReviewRow { row, base, choices }: ReviewRow) ->
         root,
         lenses: &lenses,
     }
-    .make(&runner, request, choices.max_usd)?;
+    .make(&runner, checkout.read_by(request), choices.max_usd)?;
     let error = review.failure.take().map(ReportedFailure::of);
     Ok(Reviewed {
         row,

@@ -14,6 +14,7 @@ mod plan;
 mod projects;
 mod queue;
 mod repositories;
+mod safety;
 mod screen;
 mod servers;
 mod setup;

@@ -104,6 +104,9 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
+/// Variables to set, and with `None` to remove.
+pub type VariableChanges = std::collections::BTreeMap<OsString, Option<OsString>>;
+
 #[derive(Debug)]
 enum Input {
     Closed,
@@ -180,17 +183,20 @@ impl Child {
     /// Replaces the inherited variables with these. Those that were set or removed for this child stay so.
     pub fn inheriting(self, vars: Vec<(OsString, OsString)>) -> Self {
         let own = self.command.get_envs();
-        let own: Vec<_> = own
+        let own = own
             .map(|(name, value)| (name.to_owned(), value.map(OsStr::to_owned)))
             .collect();
-        let mut child = self.only_env(vars);
-        for (name, value) in own {
-            child = match value {
-                Some(value) => child.env(name, value),
-                None => child.without_env([name]),
+        self.only_env(vars).changing_env(own)
+    }
+
+    pub fn changing_env(mut self, changes: VariableChanges) -> Self {
+        for (name, value) in changes {
+            match value {
+                Some(value) => self.command.env(name, value),
+                None => self.command.env_remove(name),
             };
         }
-        child
+        self
     }
 
     /// The variables that were set for this child.

@@ -23,6 +23,11 @@ const METADATA_HOSTS: &[&str] = &[
 /// claude retries a refused login for three minutes. The first retries may follow a refreshed token.
 const HOPELESS_ATTEMPT: u64 = 3;
 
+/// claude's shell reads it before each command.
+const SHELL_FILE: &str = "variables.sh";
+/// Where claude gets its key from, which its commands have no use for.
+const KEYS: &str = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN";
+
 pub struct Claude;
 
 impl Adapter for Claude {
@@ -30,7 +35,8 @@ impl Adapter for Claude {
         &Facts {
             login_query: &["auth", "status"],
             vars: "ANTHROPIC_* CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX
-                CLAUDE_CODE_USE_FOUNDRY CLAUDE_CODE_MAX_RETRIES CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC
+                CLAUDE_CODE_USE_FOUNDRY CLAUDE_CODE_USE_MANTLE CLAUDE_CODE_USE_ANTHROPIC_* CLAUDE_CODE_USE_GATEWAY*
+                CLAUDE_CODE_SKIP_*_AUTH CLAUDE_CODE_MAX_RETRIES CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC
                 CLAUDE_CODE_CLIENT_* CLAUDE_SECURESTORAGE_CONFIG_DIR DISABLE_TELEMETRY DISABLE_ERROR_REPORTING",
             home_var: "CLAUDE_CONFIG_DIR",
             home_folder: ".claude",
@@ -56,6 +62,10 @@ impl Adapter for Claude {
         };
         if cfg!(target_os = "macos") && self.wants_own_home(request.purpose) {
             launch.vars.push(keychain_var(site));
+        }
+        if request.purpose == Purpose::Work {
+            launch.vars.push(("CLAUDE_ENV_FILE", site.home.join(SHELL_FILE).into()));
+            launch.files.push((SHELL_FILE, shell_variables(site)));
         }
         launch
             .words("-p --output-format stream-json --verbose --safe-mode")
@@ -180,17 +190,40 @@ fn settings(request: &Request, site: &Site<'_>) -> Value {
         if !request.hosts.is_empty() {
             sandbox["network"]["allowedDomains"] = json!(request.hosts);
         }
-        if !request.reach.writable.is_empty() {
-            let folders: Vec<_> = request
-                .reach
-                .writable
-                .iter()
-                .map(|path| path.to_string_lossy())
-                .collect();
-            sandbox["filesystem"]["allowWrite"] = json!(folders);
+        // macOS only: elsewhere each command has a loopback of its own.
+        sandbox["network"]["allowLocalBinding"] = json!(true);
+        let fence = site.fence;
+        let lists = [
+            ("denyRead", fence.hidden.clone()),
+            (
+                "allowRead",
+                [&fence.readable[..], &fence.read_only, &fence.writable].concat(),
+            ),
+            ("allowWrite", fence.writable.clone()),
+            // From a linked worktree claude would let commands write the repository's git folder.
+            ("denyWrite", fence.read_only.clone()),
+        ];
+        for (name, paths) in lists {
+            let list = &mut sandbox["filesystem"][name];
+            let ours = paths.iter().map(|path| json!(path.to_string_lossy()));
+            *list = items(list).cloned().chain(ours).collect();
         }
     }
     settings
+}
+
+/// A script that gives a command the variables of a proof, whatever the user's profile has set.
+fn shell_variables(site: &Site<'_>) -> String {
+    let mut script = format!("unset {KEYS}\n");
+    for (name, value) in &site.fence.variables {
+        let name = name.to_string_lossy();
+        script += &match value {
+            Some(value) => shell_words::join(["export", &format!("{name}={}", value.display())]),
+            None => shell_words::join(["unset", &name]),
+        };
+        script.push('\n');
+    }
+    script
 }
 
 /// claude names its keychain entry after its settings folder, unless this variable names another.

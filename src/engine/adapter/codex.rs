@@ -18,7 +18,7 @@ const SCHEMA_FILE: &str = "schema.json";
 
 const SETTINGS: &str = r#"approval_policy="never" project_doc_max_bytes=0 skills.include_instructions=false
     agents.enabled=false tools.experimental_request_user_input.enabled=false analytics.enabled=false
-    check_for_update_on_startup=false"#;
+    check_for_update_on_startup=false allow_login_shell=false"#;
 const FEATURES_OFF: &str = "hooks memories apps plugins browser_use computer_use image_generation view_image goals
     sleep_tool shell_snapshot unbounded_connection_retries";
 
@@ -62,12 +62,7 @@ impl Adapter for Codex {
             Purpose::Evaluation => {
                 launch.words("--sandbox danger-full-access");
             }
-            Purpose::Work => match work_profile(request, site) {
-                Some(profile) => settings.extend(profile),
-                None => {
-                    launch.words("--sandbox workspace-write");
-                }
-            },
+            Purpose::Work => settings.extend(work_profile(request, site)),
         }
         if !request.purpose.writes() {
             settings.push(format!("model_catalog_json={}", quoted(&site.home.join(CATALOG_FILE))));
@@ -174,10 +169,20 @@ fn common_settings(request: &Request, site: &Site<'_>) -> Vec<String> {
 
     // The environment is already an allow-list. The excludes take the keys out of it.
     let real_home = site.context.home().filter(|_| request.purpose.writes());
-    let home = quoted(real_home.as_deref().unwrap_or(site.empty));
-    let keys = json!(site.settings.passed_vars);
+    let home = real_home.as_deref().unwrap_or(site.empty).to_string_lossy();
+    let mut set = BTreeMap::from([("HOME".to_owned(), home.into_owned())]);
+    let mut excluded = site.settings.passed_vars.clone();
+    for (name, value) in &site.fence.variables {
+        let name = name.to_string_lossy().into_owned();
+        match value {
+            Some(value) => drop(set.insert(name, value.to_string_lossy().into_owned())),
+            None => excluded.push(name),
+        }
+    }
+    let set: toml_edit::InlineTable = set.into_iter().collect();
+    let excluded = json!(excluded);
     settings.push(format!(
-        r#"shell_environment_policy={{inherit="all",ignore_default_excludes=false,exclude={keys},set={{HOME={home}}}}}"#
+        r#"shell_environment_policy={{inherit="all",ignore_default_excludes=false,exclude={excluded},set={set}}}"#
     ));
     settings
 }
@@ -197,31 +202,32 @@ fn review_profile(site: &Site<'_>) -> Vec<String> {
     ]
 }
 
-/// `None` if the plain `workspace-write` sandbox says all there is to say.
-fn work_profile(request: &Request, site: &Site<'_>) -> Option<Vec<String>> {
-    let mut access = BTreeMap::new();
-    for folder in &request.reach.writable {
-        access.insert(folder.to_string_lossy().into_owned(), "write");
+/// codex's own `:workspace` would open all of the temporary folder, where proofs have their checkouts.
+fn work_profile(request: &Request, site: &Site<'_>) -> Vec<String> {
+    let mut fence = site.fence.clone();
+    // It starts its commands through helpers in these.
+    fence.readable.extend([site.home.to_owned(), installation(site)]);
+    let fence = fence.as_allow_list();
+    let lists = [
+        (fence.readable, "read"),
+        (fence.hidden, "deny"),
+        (fence.read_only, "read"),
+        (fence.writable, "write"),
+    ];
+    let mut access = BTreeMap::from([(":root".to_owned(), "deny"), (":minimal".to_owned(), "read")]);
+    for (paths, kind) in lists {
+        access.extend(paths.iter().map(|path| (path.to_string_lossy().into_owned(), kind)));
     }
     access.extend(site.settings.denied_reads.patterns().map(|pattern| (pattern, "deny")));
-    if access.is_empty() && request.hosts.is_empty() {
-        return None;
-    }
-    let mut settings = vec![r#"default_permissions="work""#.to_owned()];
-    let network = if request.hosts.is_empty() {
-        "{enabled=false}".to_owned()
-    } else {
-        // Without the proxy, an enabled network is open to every host.
-        settings.push("features.network_proxy=true".into());
-        let domains = table(request.hosts.iter().map(|host| (host.clone(), "allow")).collect());
-        // A listed host may have a private address, as a company's registry does.
-        format!("{{enabled=true,allow_local_binding=true,domains={domains}}}")
-    };
     let filesystem = table(access);
-    settings.push(format!(
-        r#"permissions.work={{extends=":workspace",filesystem={filesystem},network={network}}}"#
-    ));
-    Some(settings)
+    // A disabled network has no loopback either, which tests need. The proxy keeps an enabled one to these hosts.
+    let domains = table(request.hosts.iter().map(|host| (host.clone(), "allow")).collect());
+    let network = format!("{{enabled=true,allow_local_binding=true,domains={domains}}}");
+    vec![
+        r#"default_permissions="work""#.into(),
+        "features.network_proxy=true".into(),
+        format!(r#"permissions.work={{extends=":read-only",filesystem={filesystem},network={network}}}"#),
+    ]
 }
 
 /// An inline TOML table of strings.

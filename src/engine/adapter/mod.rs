@@ -1,5 +1,5 @@
 //! What differs between engines. An adapter turns a request into arguments, and events into a
-//! reading. It never starts a process or touches a file.
+//! reading. It never starts a process or writes a file.
 
 mod claude;
 mod codex;
@@ -14,6 +14,7 @@ use serde_json::Value;
 pub use codex::{CATALOG_QUERY, model as codex_model, tool_free_catalog};
 
 use super::reading::Reading;
+use super::sandbox::Fence;
 use super::settings::UserSettings;
 use super::{Engine, Error, ErrorKind, Purpose, Request, Tokens};
 use crate::base::context::Context;
@@ -83,8 +84,10 @@ pub struct Site<'a> {
     /// The folder to read or write; for learning, the same as `empty`.
     pub dir: &'a Path,
     pub empty: &'a Path,
-    /// The call's own settings folder, if the adapter wants one.
+    /// The call's own settings folder if the adapter wants one, else a temporary one.
     pub home: &'a Path,
+    /// What the commands of work may touch.
+    pub fence: &'a Fence,
 }
 
 /// How to start an engine.
@@ -92,7 +95,7 @@ pub struct Site<'a> {
 pub struct Launch {
     pub args: Vec<OsString>,
     pub vars: Vec<(&'static str, OsString)>,
-    /// Written to the call's own settings folder first.
+    /// Written to [`Site::home`] first.
     pub files: Vec<(&'static str, String)>,
     /// Where to start it, if not in [`Site::dir`].
     pub start_in: Option<PathBuf>,

@@ -1,5 +1,6 @@
 //! What every workflow that calls a model shares. What a model says is only ever text: none of it adds or flips a row.
 
+mod clean;
 pub mod copy;
 mod ending;
 mod error;
@@ -20,6 +21,7 @@ use crate::board::{Board, JournalId};
 pub(crate) use crate::engine::Usage;
 use crate::engine::{Engine, Limits, Purpose, Request, Runner};
 use crate::project::Project;
+pub use clean::CleanCheckout;
 pub use ending::Ending;
 pub use error::Error;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Confinement, user_path};
+use super::{Access, Confinement, Rules, make_folders, user_path};
 use crate::base::context::Context;
 
 /// The variable that names a cache, and where that is under HOME without it. A variable gives the cache a path that
@@ -41,13 +41,23 @@ pub struct Caches {
 }
 
 impl Caches {
-    /// Those of the repository that has this git folder.
-    pub fn of(context: &Context, git_dir: &Path) -> Self {
+    /// Those of a checkout of the repository that has this git folder. Engines work in the state folder, and share
+    /// none with proofs, so that a dependency which an engine patches in its cache proves nothing.
+    pub fn of(context: &Context, root: &Path, git_dir: &Path) -> Self {
+        let state = context.state_dir().and_then(|state| state.canonicalize().ok());
+        let is_for_work = state.is_some_and(|state| root.canonicalize().is_ok_and(|root| root.starts_with(state)));
         let all = user_path(context, ".cache/shadow").unwrap_or_else(|| context.temp_dir().join("shadow-caches"));
         let key = blake3::hash(git_dir.as_os_str().as_encoded_bytes()).to_hex();
         Self {
-            folder: all.join(format!("{key:.12}")),
+            folder: all
+                .join(format!("{key:.12}"))
+                .join(if is_for_work { "work" } else { "proofs" }),
         }
+    }
+
+    pub fn open(&self, rules: &mut Rules) {
+        make_folders(&self.writable());
+        rules.add(Access::Write, self.writable());
     }
 
     /// We write cargo's settings into the first, so a command must not be able to put a link in its place.

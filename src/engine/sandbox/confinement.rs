@@ -19,6 +19,10 @@ pub struct Confinement {
     pub variables: Vec<String>,
     /// For all but a set-up, which may always download.
     pub network: Network,
+    /// Hides only the logins in the home folder, and leaves tools to the user's caches, which they cannot write.
+    pub shows_home: bool,
+    /// For a command that runs in the user's own checkout.
+    pub protects_checkout: bool,
 }
 
 /// From the least to the most.
@@ -61,14 +65,22 @@ impl Confinement {
         Self {
             readable: settings.run_readable(home.as_deref()),
             writable,
-            hidden: Vec::new(),
             variables: settings.run_env().to_vec(),
             network: if settings.run_proof_network() {
                 Network::Open
             } else {
                 Network::Loopback
             },
+            ..Self::default()
         }
+    }
+
+    /// For an engine's work. After a set-up that had the user's rights, what it installed is in their home folder.
+    pub fn of_engine(context: &Context, settings: &Settings) -> Self {
+        Self::of(context, settings, []).unwrap_or_else(|| Self {
+            shows_home: true,
+            ..Self::opened_by(context, settings)
+        })
     }
 
     fn narrow_to(&mut self, other: &Self) {

@@ -88,15 +88,14 @@ pub fn read(path: &Path) -> String {
     text::from_bytes(&bytes).into_owned()
 }
 
-/// The user's own `CARGO_HOME`.
-pub fn users_cargo_home(context: &Context) -> Option<PathBuf> {
-    let named = context.var_os("CARGO_HOME").map(PathBuf::from);
-    named.or_else(|| user_path(context, ".cargo"))
+/// cargo looks for settings in each folder above a checkout, and fails on a file that it sees but may not read.
+pub fn harmless_cargo_config(context: &Context) -> Option<PathBuf> {
+    user_path(context, ".cargo/config.toml").filter(|config| logins::taken_out(&read(config)) == read(config))
 }
 
 /// cargo keeps its settings beside its cache, so they are put right before each command.
 fn furnish_cargo(context: &Context, confinement: &Confinement, ours: &Path) -> io::Result<()> {
-    let users = users_cargo_home(context).unwrap_or_default();
+    let users = logins::users_cargo_home(context).unwrap_or_default();
     let is_opened = |path: &Path| confinement.named().any(|open| path.starts_with(open));
     for name in ["config", "config.toml", "credentials.toml"] {
         let (original, copy) = (users.join(name), ours.join(name));

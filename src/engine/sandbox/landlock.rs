@@ -1,15 +1,15 @@
 //! Linux's Landlock, which needs no namespace. It can only allow, so to hide a folder is to allow all around it.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 
+use super::rules::parts_without;
 use super::{Access, Network, Rules};
-use crate::base::fs;
 use crate::base::process::Child;
 
 /// That of Linux 6.2. Before it, any file could be truncated.
@@ -70,17 +70,4 @@ fn ruleset(rules: &Rules) -> Result<RulesetCreated, RulesetError> {
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
         .add_rules(path_beneath_rules(readable, reading))?
         .add_rules(path_beneath_rules(writable, everything))
-}
-
-/// The fewest files and folders that cover `path` but none of `hidden`.
-fn parts_without(path: &Path, hidden: &[&Path]) -> Vec<PathBuf> {
-    if hidden.contains(&path) {
-        return Vec::new();
-    }
-    if !hidden.iter().any(|inner| inner.starts_with(path)) {
-        return vec![path.to_owned()];
-    }
-    // A rule for a link would open its target.
-    let entries = fs::entries(path).filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
-    entries.flat_map(|entry| parts_without(&entry.path(), hidden)).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{home, user_path};
+use super::user_path;
 use crate::base::context::Context;
 use crate::base::secret;
 
@@ -21,7 +21,7 @@ const WORDS: &str = "token passw passphrase secret _auth authident credential ex
 /// Where the user's logins usually are.
 pub fn places(context: &Context) -> Vec<PathBuf> {
     let usual = PLACES.split_whitespace().filter_map(|place| user_path(context, place));
-    let cargo = home::users_cargo_home(context).into_iter();
+    let cargo = users_cargo_home(context).into_iter();
     let cargo = cargo.flat_map(|folder| ["credentials", "credentials.toml"].map(|name| folder.join(name)));
     let moved = [
         "CLAUDE_CONFIG_DIR",
@@ -31,6 +31,12 @@ pub fn places(context: &Context) -> Vec<PathBuf> {
     ];
     let moved = moved.into_iter().filter_map(|name| context.var_os(name));
     usual.chain(cargo).chain(moved.map(PathBuf::from)).collect()
+}
+
+/// The user's own `CARGO_HOME`.
+pub fn users_cargo_home(context: &Context) -> Option<PathBuf> {
+    let named = context.var_os("CARGO_HOME").map(PathBuf::from);
+    named.or_else(|| user_path(context, ".cargo"))
 }
 
 /// Settings without the lines that hold a login. A URL stays, less its user and password: without it a private

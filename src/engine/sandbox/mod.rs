@@ -6,12 +6,14 @@
 //! | `rules` | What may be touched, for any backend |
 //! | `backend`, `landlock` | bubblewrap, Landlock and sandbox-exec |
 //! | `tools`, `caches`, `home`, `variables` | What a command needs in order to build and test |
+//! | `fence` | The same rules, for an engine's own sandbox |
 //! | `logins` | What it must not get |
 //! | `obstacle` | Whether confinement is why it failed |
 
 mod backend;
 mod caches;
 mod confinement;
+mod fence;
 mod home;
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -32,13 +34,14 @@ mod landlock {
     }
 }
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub use backend::Backend;
 pub(super) use backend::{working_wrapper, wrapper, wrapper_args};
-use caches::Caches;
+pub(super) use caches::Caches;
 pub use confinement::{Confinement, Network};
+pub(super) use fence::Fence;
 use home::Home;
 pub(super) use logins::places as credentials;
 pub(super) use rules::{Access, Rules};
@@ -46,7 +49,7 @@ pub(super) use rules::{Access, Rules};
 use super::{Error, ErrorKind, Scratch};
 use crate::base::context::Context;
 use crate::base::fs;
-use crate::base::process::Child;
+use crate::base::process::{Child, VariableChanges};
 
 /// Where other programs keep their temporary files and their sockets.
 const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
@@ -60,7 +63,6 @@ pub struct Sandbox<'a> {
     confinement: &'a Confinement,
     root: &'a Path,
     git_dir: &'a Path,
-    backend: Backend,
     rules: Rules,
     home: PathBuf,
     /// The names of the child's variables.
@@ -89,42 +91,22 @@ impl Backend {
 
 impl<'a> Sandbox<'a> {
     /// For a command that may write the checkout at `root`, and only read the repository's `git_dir`.
-    /// Fails if no sandbox works here.
     pub fn new(
         context: &'a Context,
         confinement: &'a Confinement,
         root: &'a Path,
         git_dir: &'a Path,
     ) -> Result<Self, Error> {
-        let backend = Backend::require(context)?;
         let scratch = Scratch::new(context).map_err(Error::setup)?;
-        let mut rules = Rules::new(confinement.network);
-        rules.tmp = Some(scratch.folder("tmp").map_err(Error::setup)?);
-
-        rules.add(Access::Private, SHARED);
-        rules.add(Access::Private, [context.temp_dir()].into_iter().chain(context.home()));
-        rules.add(Access::Private, context.state_dir());
-        rules.add(Access::Private, checkouts(git_dir));
-        rules.add(Access::Private, credentials(context));
-        rules.add(Access::Hide, &confinement.hidden);
-
         make_folders(&confinement.writable);
-        rules.add(Access::Reveal, &confinement.readable);
-        rules.add(Access::Write, &confinement.writable);
-        rules.add(Access::Write, [root, scratch.path()]);
-        // The `.git` of a checkout decides what git runs there afterwards.
-        rules.add(
-            Access::ReadOnly,
-            Some(root.join(".git")).filter(|pointer| !pointer.is_symlink()),
-        );
-        rules.add(Access::ReadOnly, [git_dir]);
-        rules.add(Access::Reveal, borrowed_objects(git_dir));
+        let mut rules = rules_for(context, confinement, root, git_dir);
+        rules.add(Access::Write, [scratch.path()]);
+        rules.tmp = Some(scratch.folder("tmp").map_err(Error::setup)?);
         Ok(Self {
             context,
             confinement,
             root,
             git_dir,
-            backend,
             rules,
             home: scratch.folder("home").map_err(Error::setup)?,
             given: Vec::new(),
@@ -139,74 +121,119 @@ impl<'a> Sandbox<'a> {
     }
 
     /// The same child, confined. It keeps the variables that were set for it, and inherits only harmless ones.
+    /// Fails if no sandbox works here.
     pub fn wrap(&mut self, child: Child) -> Result<Child, Error> {
         let context = self.context;
+        let backend = Backend::require(context)?;
         let child = child.inheriting(variables::inherited(context, self.confinement));
-        let caches = Caches::of(context, self.git_dir);
-        make_folders(&caches.writable());
-        self.rules.add(Access::Write, caches.writable());
-        self.reveal_tools(&child);
+        let search_path = child.variables().find(|(name, _)| *name == "PATH");
+        let search_path = search_path.map(|(_, value)| value.to_owned()).unwrap_or_default();
 
+        self.hide_shared_folders();
+        if self.rules.network == Network::Open {
+            self.rules.add(Access::Reveal, SERVERS);
+        }
+        if !matches!(backend, Backend::Bubblewrap(_)) {
+            self.rules.add(Access::Reveal, home::harmless_cargo_config(context));
+        }
+        // A link in the checkout must not open what it points at.
+        if !child.program().as_encoded_bytes().contains(&b'/')
+            && let Ok(program) = which::which_in(child.program(), Some(&search_path), "/")
+            && !program.starts_with(self.root)
+        {
+            self.reveal_program(&program);
+        }
+        let child = child.changing_env(self.furnish(&search_path)?);
+        self.given = child.variables().map(|(name, _)| name.to_owned()).collect();
+        backend.wrap(&self.rules, child).map_err(Error::setup)
+    }
+
+    /// Hides other programs' temporary files and sockets.
+    pub(super) fn hide_shared_folders(&mut self) {
+        if !self.confinement.shows_home {
+            self.rules.add(Access::Private, [self.context.temp_dir()]);
+            self.rules.add(Access::Private, SHARED);
+        }
+    }
+
+    /// The same confinement, for an engine to apply to its commands.
+    pub(super) fn fence(&mut self, search_path: &OsStr) -> Result<Fence, Error> {
+        let variables = self.furnish(search_path)?;
+        Ok(Fence {
+            variables,
+            ..Fence::of(&self.rules)
+        })
+    }
+
+    /// Opens the tools and the caches, and fills the home folder. Gives the variables that lead to them.
+    fn furnish(&mut self, search_path: &OsStr) -> Result<VariableChanges, Error> {
+        let (context, confinement) = (self.context, self.confinement);
+        let folders = std::env::split_paths(search_path).filter(|folder| !folder.starts_with(self.root));
+        tools::reveal(&mut self.rules, context, folders);
+        let mut variables = VariableChanges::from([("TMPDIR".into(), Some(self.scratch.path().join("tmp").into()))]);
+        if confinement.shows_home {
+            return Ok(variables);
+        }
+        let caches = Caches::of(context, self.root, self.git_dir);
+        caches.open(&mut self.rules);
+        let [cargo, others] = caches.writable();
+        let own = [self.root, self.git_dir, self.scratch.path(), &cargo, &others];
         let home = Home {
             context,
             path: &self.home,
         };
-        let [cargo, others] = caches.writable();
-        let own = [self.root, self.git_dir, self.scratch.path(), &cargo, &others];
-        home.furnish(&self.rules, self.confinement, &caches, &own)
+        home.furnish(&self.rules, confinement, &caches, &own)
             .map_err(Error::setup)?;
 
-        let child = child.without_env(variables::PAST_HOME);
-        let opened_home = context.home().filter(|home| self.confinement.writable.contains(home));
-        let mut child = child
-            .env("HOME", opened_home.as_ref().unwrap_or(&self.home))
-            .env("TMPDIR", self.scratch.path().join("tmp"));
-        for (name, folder) in caches
-            .variables(context, self.confinement)
-            .into_iter()
-            .chain(tools::managers(context))
-        {
-            child = child.env(name, folder);
-        }
+        let opened_home = context.home().filter(|home| confinement.writable.contains(home));
+        let home = opened_home.unwrap_or_else(|| self.home.clone());
         // Java takes the home folder from the system, uv cannot link from its cache across a mount, and mise keeps
         // its record of trusted folders out of reach.
-        let child = child
-            .env("MAVEN_OPTS", format!("-Duser.home={}", self.home.display()))
-            .env("UV_LINK_MODE", "copy")
-            .env("MISE_TRUSTED_CONFIG_PATHS", self.root);
-        self.given = child.variables().map(|(name, _)| name.to_owned()).collect();
-        self.backend.wrap(&self.rules, child).map_err(Error::setup)
-    }
-
-    fn reveal_tools(&mut self, child: &Child) {
-        let search_path = child.variables().find(|(name, _)| *name == "PATH");
-        let search_path = search_path.map(|(_, value)| value).unwrap_or_default();
-        // A link in the checkout must not open what it points at.
-        let folders = std::env::split_paths(search_path).filter(|folder| !folder.starts_with(self.root));
-        tools::reveal(&mut self.rules, self.context, folders);
-        let is_name = !child.program().as_encoded_bytes().contains(&b'/');
-        if is_name
-            && let Ok(program) = which::which_in(child.program(), Some(search_path), "/")
-            && !program.starts_with(self.root)
-        {
-            tools::reveal_program(&mut self.rules, self.context, &program);
-        }
-        if self.rules.network == Network::Open {
-            self.rules.add(Access::Reveal, SERVERS);
-        }
-        // cargo looks for settings in each folder above the checkout, and fails on a file that it may not read.
-        if !matches!(self.backend, Backend::Bubblewrap(_))
-            && let Some(config) = user_path(self.context, ".cargo/config.toml")
-            && logins::taken_out(&home::read(&config)) == home::read(&config)
-        {
-            self.rules.add(Access::Reveal, [config]);
-        }
+        let mut values: Vec<(&str, PathBuf)> = vec![
+            ("MAVEN_OPTS", format!("-Duser.home={}", home.display()).into()),
+            ("UV_LINK_MODE", "copy".into()),
+            ("MISE_TRUSTED_CONFIG_PATHS", self.root.into()),
+            ("HOME", home),
+        ];
+        values.extend(caches.variables(context, confinement));
+        values.extend(tools::managers(context));
+        variables.extend(variables::PAST_HOME.map(|name| (name.into(), None)));
+        variables.extend(
+            values
+                .into_iter()
+                .map(|(name, value)| (name.into(), Some(value.into()))),
+        );
+        Ok(variables)
     }
 
     /// Lets the child start this program, wherever the user keeps it.
     pub(super) fn reveal_program(&mut self, program: &Path) {
         tools::reveal_program(&mut self.rules, self.context, program);
     }
+}
+
+/// What a command in the checkout at `root` may touch, before it is given its tools.
+pub(super) fn rules_for(context: &Context, confinement: &Confinement, root: &Path, git_dir: &Path) -> Rules {
+    let mut rules = Rules::new(confinement.network);
+    if !confinement.shows_home {
+        rules.add(Access::Private, context.home().into_iter().chain(context.state_dir()));
+        rules.add(Access::Private, checkouts(git_dir));
+    }
+    rules.add(Access::Private, credentials(context));
+    rules.add(Access::Hide, &confinement.hidden);
+    rules.add(Access::Reveal, &confinement.readable);
+    rules.add(Access::Reveal, borrowed_objects(git_dir));
+    rules.add(Access::Write, &confinement.writable);
+    if confinement.protects_checkout {
+        rules.add(Access::ReadOnly, [root]);
+    } else {
+        rules.add(Access::Write, [root]);
+    }
+    // The `.git` of a checkout decides what git runs there afterwards.
+    let pointer = Some(root.join(".git")).filter(|pointer| !pointer.is_symlink());
+    rules.add(Access::ReadOnly, pointer);
+    rules.add(Access::ReadOnly, [git_dir]);
+    rules
 }
 
 /// A path that is given from HOME, in the folder to which an XDG variable may have moved it.

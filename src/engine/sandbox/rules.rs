@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Network;
+use crate::base::fs;
 
 /// The longest chain of links that is followed.
 const MOST_LINKS: usize = 16;
@@ -106,4 +107,17 @@ impl Rules {
         open.map(|(path, _)| path)
             .chain(self.hidden_links().map(|(link, _)| link.as_path()))
     }
+}
+
+/// The fewest files and folders that cover `path` but none of `hidden`.
+pub fn parts_without(path: &Path, hidden: &[&Path]) -> Vec<PathBuf> {
+    if hidden.contains(&path) {
+        return Vec::new();
+    }
+    if !hidden.iter().any(|inner| inner.starts_with(path)) {
+        return vec![path.to_owned()];
+    }
+    // A rule for a link would open its target.
+    let entries = fs::entries(path).filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+    entries.flat_map(|entry| parts_without(&entry.path(), hidden)).collect()
 }

@@ -36,27 +36,51 @@ struct Cloud {
     folder: &'static str,
 }
 
-const CLOUDS: [Cloud; 3] = [
+const AWS_VARS: &str = "AWS_*";
+const GOOGLE_VARS: &str =
+    "GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_* GCLOUD_PROJECT CLOUDSDK_* CLOUD_ML_REGION VERTEX_REGION_*";
+
+const CLOUDS: [Cloud; 6] = [
     Cloud {
         switch: "CLAUDE_CODE_USE_BEDROCK",
         name: "Amazon Bedrock",
         base_url: "ANTHROPIC_BEDROCK_BASE_URL",
-        vars: "AWS_* CLAUDE_CODE_SKIP_BEDROCK_AUTH",
+        vars: AWS_VARS,
+        folder: ".aws",
+    },
+    Cloud {
+        switch: "CLAUDE_CODE_USE_MANTLE",
+        name: "Amazon Bedrock Mantle",
+        base_url: "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
+        vars: AWS_VARS,
+        folder: ".aws",
+    },
+    Cloud {
+        switch: "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+        name: "Claude Platform on AWS",
+        base_url: "ANTHROPIC_AWS_BASE_URL",
+        vars: AWS_VARS,
         folder: ".aws",
     },
     Cloud {
         switch: "CLAUDE_CODE_USE_VERTEX",
         name: "Google Vertex AI",
         base_url: "ANTHROPIC_VERTEX_BASE_URL",
-        vars: "GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_* GCLOUD_PROJECT CLOUDSDK_* CLOUD_ML_REGION VERTEX_REGION_*
-            CLAUDE_CODE_SKIP_VERTEX_AUTH",
+        vars: GOOGLE_VARS,
+        folder: ".config/gcloud",
+    },
+    Cloud {
+        switch: "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+        name: "Claude Platform on Google Cloud",
+        base_url: "ANTHROPIC_GOOGLE_CLOUD_BASE_URL",
+        vars: GOOGLE_VARS,
         folder: ".config/gcloud",
     },
     Cloud {
         switch: "CLAUDE_CODE_USE_FOUNDRY",
         name: "Microsoft Foundry",
         base_url: "ANTHROPIC_FOUNDRY_BASE_URL",
-        vars: "AZURE_* CLAUDE_CODE_SKIP_FOUNDRY_AUTH",
+        vars: "AZURE_*",
         folder: ".azure",
     },
 ];
@@ -120,7 +144,8 @@ fn choose_login(settings: &mut UserSettings, sources: &Sources<'_>) {
 
 /// Adds one file's rules. In them, a path with one leading slash starts from each of `anchors`.
 fn add_denials(settings: &mut UserSettings, sources: &Sources<'_>, file: &Value, anchors: &[PathBuf]) {
-    for rule in strings(&file["permissions"]["deny"]) {
+    // Nobody is there to be asked.
+    for rule in strings(&file["permissions"]["deny"]).chain(strings(&file["permissions"]["ask"])) {
         settings.deny_rules.push(rule.to_owned());
         let Some((tool @ ("Read" | "Edit" | "Write"), path)) =
             rule.strip_suffix(')').and_then(|rule| rule.split_once('('))

@@ -23,7 +23,7 @@ use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::hint::{Command, hint, then_again};
 use crate::base::id::{PlanPath, RowId};
 use crate::base::{secret, text};
-use crate::engine::calls::{Choices, Usage};
+use crate::engine::calls::{Choices, CleanCheckout, Usage};
 use crate::engine::{Purpose, Request, Runner};
 use crate::plan::{self, Plan, Proof, Row, edit};
 use crate::project::Project;
@@ -152,7 +152,8 @@ fn propose(project: &Project, subject: Subject, choices: &Choices, usage: &mut U
     let plan = Plan::parse(&text);
     edit::ensure_editable(&plan)?;
     let question = question(project, &plan, subject)?;
-    let request = choices.request(Purpose::Review).dir(project.repo.root());
+    let checkout = CleanCheckout::of_worktree(&project.repo)?;
+    let request = checkout.read_by(choices.request(Purpose::Review));
     let request = request.schema(question.schema()?);
     let mut rounds = Rounds {
         runner: choices.runner(&request, context)?,

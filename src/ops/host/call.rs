@@ -11,7 +11,7 @@ use crate::base::id::{RowId, Seat};
 use crate::base::{fs, text};
 use crate::engine::calls::copy::{self, ConfinedCopy};
 use crate::engine::calls::task::Task;
-use crate::engine::calls::{Choices, Error, PACKET_BUDGET, ReportedFailure};
+use crate::engine::calls::{Choices, CleanCheckout, Error, PACKET_BUDGET, ReportedFailure};
 use crate::engine::{Answer, Confinement, Engine, Learning, Purpose, Request, Runner, Schema, Scratch};
 use crate::git::Oid;
 use crate::ops::amp::{Amp, amp};
@@ -93,6 +93,7 @@ pub fn call(context: &Context, call: Call) -> Result<Called> {
             let copy = ConfinedCopy::of_head(project)?;
             runner.run(&copy::confine(request, project, &runner)?.dir(copy.root()))
         }
+        (Purpose::Review, Some(project)) => runner.run(&CleanCheckout::of_worktree(&project.repo)?.read_by(request)),
         _ => runner.run(&request),
     };
     let (answer, error) = match result {
@@ -131,7 +132,7 @@ impl Call {
                 let settings = opened.settings()?;
                 request = request
                     .hosts(&settings.run_hosts())
-                    .reaching(Confinement::opened_by(context, &settings));
+                    .reaching(Confinement::of_engine(context, &settings));
             }
         }
         if let Some(file) = &self.schema {

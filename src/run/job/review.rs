@@ -6,6 +6,7 @@ use super::{Finish, Job};
 use crate::base::error::Result;
 use crate::base::event::JobStep;
 use crate::engine::Purpose;
+use crate::engine::calls::CleanCheckout;
 use crate::engine::calls::review::{Reading, Severity};
 use crate::engine::calls::task::Task;
 use crate::run::Error;
@@ -29,11 +30,11 @@ impl Job<'_> {
         if diff.files.is_empty() {
             return Ok(None);
         }
-        let root = self.workspace.root().to_owned();
+        let checkout = CleanCheckout::of_commit(&self.project.repo, branch.tip)?;
         let reading = Reading {
             task: &Task::of(self.row, &run.plan),
             diff: &diff,
-            root: &root,
+            root: checkout.root(),
             lenses: &run.settings.lenses(),
         };
         let (reviewer, runner) = run.engines.reviewer(engine).ok_or(Error::NoReviewer)?;
@@ -50,7 +51,11 @@ impl Job<'_> {
             self.say(JobStep::Reviewing);
             let engine = run.engines.get(reviewer).engine_name().to_owned();
             let step = self.begin_step(Action::Review { engine });
-            let review = reading.make(runner, run.request.choices.request(Purpose::Review), share.limit());
+            let review = reading.make(
+                runner,
+                checkout.read_by(run.request.choices.request(Purpose::Review)),
+                share.limit(),
+            );
             let used = review.as_ref().map(|review| review.usage).unwrap_or_default();
             let total = run.ledger.settle(share, used);
             let review = review?;

@@ -36,6 +36,7 @@ impl Lab {
         let folder = tempfile::tempdir_in("/var/tmp").unwrap();
         let repo = repo
             .with("HOME", folder.path())
+            .with("SHADOW_WRITABLE", "")
             .with("ANTHROPIC_BASE_URL", MODEL)
             .with("ANTHROPIC_API_KEY", "dummy-anthropic")
             .with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")

@@ -36,7 +36,7 @@ git update-index --skip-worktree src/a; echo x > src/a; rm src/b
 git init -q nested; git -c user.name=x -c user.email=x@example.invalid commit -q --allow-empty -m moved
 rm .git"#;
     let repo = repo_with(3, script, "accept:\n  keep: [target]\n");
-    repo.shadow("run --by bot").ok();
+    repo.shadow("run --by bot --unconfined").ok();
     let seen = repo.root().read("home/seen");
     let (folders, kept): (std::collections::BTreeSet<_>, Vec<_>) =
         seen.lines().filter_map(|line| line.rsplit_once(' ')).unzip();
