@@ -89,7 +89,9 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
                     "run ab12 --by night --dry-run",
                 ],
             ),
-            ("report", &["report", "report ab12 --transcript"]),
+            ("report", &["report", "report ab12 --transcript", "report --list"]),
+            ("diff", &["diff ab12", "diff ab12 --stat"]),
+            ("stop", &["stop", "stop ab12"]),
             ("browse", &["browse", "browse --all --watch", "browse --out board.html"]),
             (
                 "verify",

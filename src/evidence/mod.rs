@@ -26,4 +26,4 @@ pub use gather::{Inquiry, Subject};
 pub use judge::{Doubted, Evidence, Policy, RowKind, judge};
 pub use receipt::{Receipt, ReceiptKind, ReceiptNote};
 pub use rules::{Rules, is_setup_uncommitted};
-pub use work::{row_of_commit, was_taken_back, work_of};
+pub use work::{row_of_commit, test_finder, was_taken_back, work_of};

@@ -3,6 +3,8 @@
 use super::base::{Origin, base_of_work};
 use super::commits::{closed_by, completed_by, row_commits, rows_named_by};
 use super::receipt::Receipt;
+use super::rules::Rules;
+use super::test_files::{Named, Role, TestFiles};
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
@@ -10,7 +12,7 @@ use crate::board::claim::{GRACE, Record};
 use crate::board::{Board, JournalId};
 use crate::git::history::Commit;
 use crate::git::{Oid, Repo};
-use crate::plan::{self, Plan};
+use crate::plan::{self, Plan, Proof, Row};
 use crate::project::Project;
 
 /// How many commits are read in looking for one row's.
@@ -103,6 +105,23 @@ fn work_ending_at(
     Ok(oldest
         .map_or(Some(tip), |oldest| oldest.parent)
         .map(|base| Work { base, tip }))
+}
+
+/// Tells whether a file of this row's work is a test, as the verdict would, for those who show the two apart.
+pub fn test_finder(project: &Project, row: &Row<'_>) -> Result<impl Fn(&str) -> bool + use<>> {
+    let rules = Rules::new(&project.repo, &project.settings()?, [])?;
+    let scripts = match row.proof() {
+        Some(Proof::Cmd(argv)) => Named::of(&argv, project.plan.folder()).scripts,
+        _ => Vec::new(),
+    };
+    Ok(move |file: &str| {
+        let tests = TestFiles {
+            rules: &rules,
+            paths: &[],
+            scripts: &scripts,
+        };
+        tests.role(file) != Role::Work
+    })
 }
 
 /// The row whose work `commit` is, or brings in as a merge. `head` contains it.

@@ -6,11 +6,14 @@ use serde::{Serialize, Serializer, ser};
 use serde_json::Value;
 
 use super::timeline::Timeline;
+use super::{Aim, Decision, Next};
 use crate::base::error::Result;
-use crate::base::hint::{self, Argument, Command, Hint};
+use crate::base::hint::Command;
 use crate::base::id::{EntityId, PlanPath, Priority, RowId};
 use crate::base::text;
+use crate::base::time::Stamp;
 use crate::plan;
+use crate::run_log::{Liveness, RunHistory};
 use crate::status::{Attention, Concern, Depth, Happening, HeldClaim, Location, RowDetail, Snapshot, Tally, shareable};
 
 const MOST_FINDINGS: usize = 200;
@@ -23,15 +26,24 @@ pub struct Entity {
     pub priority: Priority,
     /// Not on the page, which may be shared, unless a command needs it.
     #[serde(skip)]
-    location: Location,
+    pub location: Location,
+    #[serde(skip)]
+    pub aim: Aim,
     plan: PlanPath,
     /// The plan, branch, commit and remote, in words.
     place: String,
+    has_remote: bool,
+    /// When this clone last fetched the board.
+    fetched: Option<Stamp>,
+    /// Why there is no plan to show.
+    missing: Option<&'static str>,
     clean: bool,
     health: String,
     findings: Vec<Finding>,
     counts: Tally,
     attention: Vec<Need>,
+    /// What can be decided about the rows that need a person, and those that a run is working on.
+    decisions: BTreeMap<RowId, Vec<Decision>>,
     rows: Vec<Row>,
     /// The claims whose rows are not in this plan.
     orphans: Vec<HeldClaim>,
@@ -48,7 +60,7 @@ struct Finding {
     line: usize,
     code: &'static str,
     message: String,
-    fix: &'static str,
+    fix: String,
 }
 
 /// Something that needs a person, and what they do about it.
@@ -60,17 +72,6 @@ struct Need {
     next: Option<Next>,
 }
 
-impl Need {
-    fn of(item: Attention) -> Self {
-        Self {
-            kind: item.kind,
-            row: item.row,
-            reason: item.reason,
-            next: item.next.map(Next),
-        }
-    }
-}
-
 /// A row as `show --json` gives it, with `next` in pieces and without the fields that are null, false or empty.
 /// Those would be most of a large page.
 #[derive(Debug)]
@@ -79,60 +80,91 @@ struct Row {
     next: Option<Next>,
 }
 
-/// A hint, in pieces that the page can mark up.
-#[derive(Debug)]
-struct Next(Hint);
-
-/// A hint is a list of words and commands, and a command is a list of words and blanks.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Piece {
-    Words(String),
-    Blank { blank: String },
-    Command(Vec<Piece>),
-}
-
 impl Entity {
-    pub fn of(snapshot: &Snapshot<'_>) -> Result<Self> {
+    pub fn of(snapshot: &Snapshot<'_>, aim: Aim) -> Result<Self> {
         let location = Location::of(snapshot);
+        // Reading the settings tells which values are secret. A file that does not parse is `doctor`'s to report.
+        let _ = snapshot.project.settings();
         let rows: Vec<_> = snapshot.plan.rows().iter().collect();
         let details = snapshot.details(&rows, None, Depth::Past)?;
+        let attention = snapshot.attention()?;
         let mut orphans = snapshot.claims()?.to_vec();
         orphans.retain(|claim| claim.orphan);
         let findings = snapshot.health.findings.iter().take(MOST_FINDINGS);
-        let night = snapshot.or_warn(snapshot.records().last_night());
+        let records = snapshot.records();
+        let night = snapshot.or_warn(records.last_night());
+        let timeline = |run| Timeline::of(run, &aim);
+        let need = |item: Attention| Need {
+            kind: item.kind,
+            row: item.row,
+            reason: item.reason,
+            next: item.next.map(|next| aim.next(next)),
+        };
         Ok(Self {
             id: location.id,
             project: shareable(&snapshot.project.name(Some(&snapshot.plan))),
             priority: snapshot.priority()?,
             plan: location.plan.clone(),
-            location,
             place: place(snapshot)?,
+            has_remote: snapshot.board.remote().is_some(),
+            fetched: snapshot.project.repo.last_fetch(),
+            missing: if location.present {
+                snapshot.plan.is_foreign().then_some("this file has no row of ours")
+            } else {
+                Some("this branch has no such plan")
+            },
             clean: snapshot.health.is_clean(),
             health: shareable(&snapshot.health.summary()),
-            findings: findings.map(Finding::of).collect(),
+            findings: findings.map(|finding| Finding::of(finding, &aim)).collect(),
             counts: snapshot.tally()?,
-            attention: snapshot.attention()?.into_iter().map(Need::of).collect(),
-            rows: details.into_iter().map(Row::of).collect(),
+            decisions: decisions(&attention, &snapshot.or_warn(records.running())),
+            attention: attention.into_iter().map(need).collect(),
+            rows: details.into_iter().map(|detail| Row::of(detail, &aim)).collect(),
             orphans,
             history: snapshot.recent_history()?,
-            run: night.as_ref().map(|night| Timeline::of(&night.run)),
-            retries: night
-                .iter()
-                .flat_map(|night| &night.retries)
-                .map(Timeline::of)
-                .collect(),
+            run: night.as_ref().map(|night| timeline(&night.run)),
+            retries: night.iter().flat_map(|night| &night.retries).map(timeline).collect(),
+            location,
+            aim,
         })
     }
 
-    /// Changes each command that the page offers, so that it finds this plan.
-    pub fn aim_commands(&mut self, aim: impl Fn(&Location, Command) -> Command) {
-        let of_needs = self.attention.iter_mut().map(|need| &mut need.next);
-        let of_rows = self.rows.iter_mut().map(|row| &mut row.next);
-        for Next(hint) in of_needs.chain(of_rows).flatten() {
-            *hint = std::mem::take(hint).map_commands(|command| aim(&self.location, command));
+    pub fn row(&self, id: RowId) -> Option<&RowDetail> {
+        self.rows.iter().map(|row| &row.detail).find(|detail| detail.row == id)
+    }
+
+    pub fn offers(&self, row: RowId, decision: Decision) -> bool {
+        self.decisions
+            .get(&row)
+            .is_some_and(|offered| offered.contains(&decision))
+    }
+
+    /// The rows whose work a person is likely to want: those that need one, and then those that the last run took.
+    pub fn rows_of_interest(&self) -> impl Iterator<Item = RowId> {
+        let taken = self.run.iter().chain(&self.retries).flat_map(Timeline::rows);
+        self.attention.iter().filter_map(|need| need.row).chain(taken)
+    }
+}
+
+fn decisions(attention: &[Attention], running: &[RunHistory]) -> BTreeMap<RowId, Vec<Decision>> {
+    let mut decisions = BTreeMap::<_, Vec<_>>::new();
+    for item in attention {
+        // A blocked row's `unblock` answers nothing.
+        let is_offered = |decision: &Decision| *decision != Decision::Answer || item.kind == Concern::Question;
+        let decision = |command: &Command| Decision::of(command).filter(is_offered);
+        for (row, decision) in item
+            .commands
+            .iter()
+            .filter_map(|command| item.row.zip(decision(command)))
+        {
+            decisions.entry(row).or_default().push(decision);
         }
     }
+    let going = running.iter().filter(|run| run.state == Liveness::Running);
+    for job in going.flat_map(|run| &run.rows).filter(|job| job.end.is_none()) {
+        decisions.entry(job.row).or_default().push(Decision::Stop);
+    }
+    decisions
 }
 
 fn place(Snapshot { project, board, .. }: &Snapshot<'_>) -> Result<String> {
@@ -151,23 +183,23 @@ fn place(Snapshot { project, board, .. }: &Snapshot<'_>) -> Result<String> {
 }
 
 impl Finding {
-    fn of(finding: &plan::Finding) -> Self {
+    fn of(finding: &plan::Finding, aim: &Aim) -> Self {
         Self {
             line: finding.line,
             code: finding.code.as_str(),
             message: shareable(finding.message.as_ref()),
-            fix: finding.code.fix(),
+            fix: aim.words(finding.code.fix()),
         }
     }
 }
 
 impl Row {
-    fn of(mut detail: RowDetail) -> Self {
+    fn of(mut detail: RowDetail, aim: &Aim) -> Self {
         if let Some(end) = &mut detail.past.last_run {
             // A folder of this computer's has no place on a page that may be shared.
             end.ignored_kept_in = None;
         }
-        let next = detail.next.take().map(Next);
+        let next = detail.next.take().map(|next| aim.next(next));
         Self { detail, next }
     }
 }
@@ -198,31 +230,4 @@ fn says_nothing(value: &Value) -> bool {
         Value::Array(items) => items.is_empty(),
         Value::Bool(true) | Value::Number(_) | Value::Object(_) => false,
     }
-}
-
-impl Serialize for Next {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.pieces().iter().map(|piece| match piece {
-            hint::Piece::Words(words) => Piece::Words(words.clone()),
-            hint::Piece::Command(command) => Piece::Command(pieces_of(command)),
-        }))
-    }
-}
-
-/// Put together, the pieces are the command as `status` prints it.
-fn pieces_of(command: &Command) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    let mut words = Command::new(command.verb).to_string();
-    for argument in &command.arguments {
-        words.push(' ');
-        let spelled = argument.to_string();
-        if matches!(argument, Argument::Blank(_)) {
-            pieces.push(Piece::Words(std::mem::take(&mut words)));
-            pieces.push(Piece::Blank { blank: spelled });
-        } else {
-            words += &spelled;
-        }
-    }
-    pieces.push(Piece::Words(words));
-    pieces
 }

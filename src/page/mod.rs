@@ -4,11 +4,16 @@
 //! |---|---|
 //! | `entity` | Gathers what the page shows of one plan, from its snapshot |
 //! | `timeline` | Sets out a run's steps by job and time |
+//! | `work` | Sets out a row's diff, with the verdict's doubts beside its lines |
+//! | `act`, `next` | What can be decided on a served page; the commands that any page offers |
 //! | `script/` | Draws that data in the browser. `types.js` declares its shape |
 
+mod act;
 mod entity;
 pub mod graph;
+mod next;
 mod timeline;
+mod work;
 
 use std::collections::BTreeMap;
 
@@ -17,8 +22,11 @@ use serde::Serialize;
 
 use crate::base::time::Stamp;
 use crate::plan::Doubt;
-use crate::status::{RowStatus, meaning_of};
+use crate::status::{Concern, RowStatus, meaning_of};
+pub use act::{Act, ActState, Decision};
 pub use entity::Entity;
+pub use next::{Aim, Next};
+pub use work::Work;
 
 const STYLE: &str = include_str!("page.css");
 /// The files share one scope. Only `main.js` does anything as it loads.
@@ -32,6 +40,9 @@ const SCRIPT: &str = concat!(
     include_str!("script/attention.js"),
     include_str!("script/rows.js"),
     include_str!("script/row.js"),
+    include_str!("script/work.js"),
+    include_str!("script/diff.js"),
+    include_str!("script/decide.js"),
     include_str!("script/run.js"),
     include_str!("script/dependencies.js"),
     include_str!("script/side.js"),
@@ -52,6 +63,8 @@ pub struct Page {
     title: String,
     /// As JSON.
     data: String,
+    /// As JSON. Each row's work is JSON in a string, so that only what is looked at has to be parsed.
+    work: String,
 }
 
 /// Whether more is to come.
@@ -74,6 +87,8 @@ pub struct Freshness {
     pub updates: Updates,
     /// Why a watcher cannot read the plan at present.
     pub problem: Option<String>,
+    /// The decisions that its server has been sent, the oldest first.
+    pub acts: Vec<Act>,
 }
 
 #[derive(Serialize)]
@@ -81,17 +96,20 @@ struct Data<'a> {
     entities: &'a [Entity],
     problems: &'a [String],
     statuses: BTreeMap<RowStatus, &'static str>,
+    concerns: BTreeMap<Concern, &'static str>,
     doubts: BTreeMap<Doubt, &'static str>,
 }
 
 impl Page {
-    /// `problems` has a line for each project that cannot be read.
-    pub fn new(entities: &[Entity], problems: &[String]) -> Self {
+    /// `problems` has a line for each project that cannot be read. `work` is JSON, by `ENTITY ROW`.
+    pub fn new(entities: &[Entity], problems: &[String], work: &BTreeMap<String, &str>) -> Self {
+        let concerns = Concern::value_variants().iter();
         let statuses = RowStatus::value_variants().iter();
         let data = Data {
             entities,
             problems,
             statuses: statuses.map(|&status| (status, status.words())).collect(),
+            concerns: concerns.map(|&kind| (kind, kind.label())).collect(),
             doubts: Doubt::ALL.map(|doubt| (doubt, meaning_of(doubt))).into(),
         };
         let title = match entities {
@@ -101,6 +119,7 @@ impl Page {
         Self {
             title: title.replace('&', "&amp;").replace('<', "&lt;"),
             data: embedded(&data),
+            work: embedded(work),
         }
     }
 
@@ -116,6 +135,7 @@ impl Page {
             title = self.title,
             style = STYLE,
             data = self.data,
+            work = self.work,
             freshness = embedded(freshness),
             script = SCRIPT
         )

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::{Aim, Next};
+use crate::base::hint::{Command, hint};
 use crate::base::id::{RowId, Seat};
 use crate::base::time::Stamp;
 use crate::run_log::{Action, Liveness, Outcome, Pause, RowHistory, RunHistory, Step};
@@ -9,6 +11,7 @@ use crate::run_log::{Action, Liveness, Outcome, Pause, RowHistory, RunHistory, S
 /// Times with `from` and `to` in their names are seconds since the run began. An open end is null.
 #[derive(Debug, Serialize)]
 pub struct Timeline {
+    number: u32,
     name: Seat,
     target: String,
     engines: Vec<String>,
@@ -25,6 +28,7 @@ pub struct Timeline {
     broken: Vec<RowId>,
     rows: Vec<TakenRow>,
     pauses: Vec<Stretch>,
+    next: Option<Next>,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,15 +62,26 @@ enum Activity {
     Reviewing,
     Queued,
     Proving,
-    /// Waiting for a usage limit to reset.
+    /// Waiting for a usage limit to reset, or for the remote.
     Limited,
 }
 
 impl Timeline {
-    pub fn of(run: &RunHistory) -> Self {
+    pub fn of(run: &RunHistory, aim: &Aim) -> Self {
+        let next = match run.state {
+            Liveness::Running => Some(hint![Command::new("stop"), " ends it, and keeps its work"]),
+            Liveness::Killed => Some(hint![
+                "it died before its end; ",
+                run.setup.command(),
+                " goes on with it"
+            ]),
+            Liveness::Ended => None,
+        };
         let is_unpriced =
             |step: &&Step| step.action.engine().is_some() && step.result.is_some() && step.cost_usd().is_none();
         Self {
+            number: run.number,
+            next: next.map(|next| aim.next(next)),
             name: run.setup.name.clone(),
             target: run.setup.target.clone(),
             engines: run.setup.engines.clone(),
@@ -81,6 +96,10 @@ impl Timeline {
             rows: run.rows.iter().map(|row| TakenRow::of(run, row)).collect(),
             pauses: run.pauses.iter().map(|pause| Stretch::of_pause(run, pause)).collect(),
         }
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = RowId> {
+        self.rows.iter().map(|taken| taken.row)
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Run;
 use crate::base::context::CancelToken;
 use crate::base::error::{Code, Failure, Result};
-use crate::base::id::{CloneId, Seat};
+use crate::base::id::{CloneId, RowId, Seat};
 use crate::base::time::Span;
 use crate::base::{fs, text};
 use crate::board::claim::action::{Renew, Return};
@@ -112,16 +112,21 @@ pub fn is_lost(failure: &Failure) -> bool {
 /// Keeps a claim's lease from running out while its row is worked on.
 pub struct Lease {
     lost: OnceLock<Failure>,
-    /// Cancelled with the run, and when the claim is lost.
+    /// Cancelled with the run, by `stop ID`, and when the claim is lost.
     pub cancel: CancelToken,
 }
 
 impl Lease {
-    pub fn new(run: &Run<'_>) -> Self {
+    pub fn new(run: &Run<'_>, row: RowId) -> Self {
         Self {
             lost: OnceLock::new(),
-            cancel: run.context.cancel_token().child(),
+            cancel: run.stops.token_for(row, run.context),
         }
+    }
+
+    /// Whether a person has stopped this job alone.
+    pub fn is_stopped(&self, run: &Run<'_>) -> bool {
+        self.cancel.is_cancelled() && self.lost.get().is_none() && !run.context.is_cancelled()
     }
 
     /// Fails once the claim is known to be lost.

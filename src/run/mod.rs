@@ -10,6 +10,7 @@
 //! | `claims`, `shared_push` | Make, keep and give back claims |
 //! | `engines`, `budget` | Which engine can work now, and for how much |
 //! | `job` | One row, from its claim to its end |
+//! | `stops` | Ends a job or the run when a person asks |
 //! | `prompt` | What an engine is told |
 //! | `sweep` | Clears away what earlier runs left |
 //! | `summary`, `preview`, `notify` | What the user is told |
@@ -26,6 +27,7 @@ mod prompt;
 mod request;
 mod scheduler;
 mod shared_push;
+mod stops;
 mod summary;
 mod sweep;
 
@@ -62,6 +64,7 @@ use notify::Notifier;
 pub use preview::{Preview, preview};
 pub use request::{Approval, Request, Shown};
 use scheduler::Scheduler;
+use stops::Stops;
 pub use summary::{Ran, Stop, Worked};
 
 /// The longest lease under `--sync` unless one is named, since other machines wait that long for one that vanishes.
@@ -89,6 +92,7 @@ struct Run<'a> {
     /// Set when the first row is taken, so that a run which takes nothing does not hide the last one's report.
     recorder: OnceLock<Recorder>,
     notifier: Notifier,
+    stops: Stops,
 }
 
 pub fn run(context: &Context, request: &Request) -> Result<Ran> {
@@ -121,15 +125,22 @@ pub fn run(context: &Context, request: &Request) -> Result<Ran> {
 
     run.note_known_needs(&project);
 
-    let scheduler = Scheduler::new(&run);
-    side_by_side(&seats, seats.len(), |(job, seat)| scheduler.serve(*job, seat));
-    run.free_folders().clear();
-    workspace::sweep(&project, &run.settings);
-    workspace::clear_merged(&project, &request.name);
-    let (rows, halt) = scheduler.finish();
-    let ran = run.conclude(&project, rows, halt, started);
-    only_run.remove()?;
-    Ok(ran)
+    let presence = run.records.announce_run(&context)?;
+    std::thread::scope(|scope| {
+        let (_going, ended) = std::sync::mpsc::channel();
+        let run = &run;
+        scope.spawn(move || run.stops.heed(presence, run.context, &ended));
+
+        let scheduler = Scheduler::new(run);
+        side_by_side(&seats, seats.len(), |(job, seat)| scheduler.serve(*job, seat));
+        run.free_folders().clear();
+        workspace::sweep(&project, &run.settings);
+        workspace::clear_merged(&project, &request.name);
+        let (rows, halt) = scheduler.finish();
+        let ran = run.conclude(&project, rows, halt, started);
+        only_run.remove()?;
+        Ok(ran)
+    })
 }
 
 /// Fails unless work can land, and the plan has what the request names.
@@ -193,6 +204,7 @@ impl<'a> Run<'a> {
             records,
             recorder: OnceLock::new(),
             notifier: Notifier::of(project, &request.name)?,
+            stops: Stops::default(),
             settings,
         })
     }

@@ -61,18 +61,27 @@ pub(super) fn next_for_trouble(row: RowId, trouble: &Trouble) -> Hint {
     };
     match trouble.kept {
         Some(_) => hint![tries, when, again, ", ", redo_or_reject(row)],
-        None => hint![tries, when, again],
+        None => hint![tries, when, again, ", or say more with ", redo(row)],
     }
+}
+
+/// For landed work that nothing speaks against.
+pub fn next_for_landed(row: RowId) -> Hint {
+    hint!["if it is not what you wanted, ", redo_or_reject(row)]
 }
 
 fn see(row: RowId) -> Hint {
     hint![Command::new("diff").row(row), " shows the work"]
 }
 
+fn redo(row: RowId) -> Command {
+    Command::new("redo").row(row).flag("note").blank("NOTE")
+}
+
 fn redo_or_reject(row: RowId) -> Hint {
     hint![
         "send it back with ",
-        Command::new("redo").row(row).flag("note").blank("NOTE"),
+        redo(row),
         ", or drop it with ",
         Command::new("reject").row(row).flag("why").blank("REASON")
     ]

@@ -120,11 +120,12 @@ pub fn each_entity<T: Send>(
                 .iter()
                 .for_each(|project| computer::remember(&project.repo, &project.plan));
         }
-        let (read, unreadable) = read_all(&projects);
-        Ok((
-            view_all(any, &read, view).map_err(|failure| known.lost(failure.message))?,
-            unreadable,
-        ))
+        let (read, mut unreadable) = read_all(&projects);
+        let seen = view_all(any, &read, view).map_err(|failure| known.lost(failure.message))?;
+        if seen.is_empty() && unreadable.is_empty() {
+            unreadable.push(known.lost(format!("this branch has no {}", any.plan)));
+        }
+        Ok((seen, unreadable))
     };
     let mut groups: Vec<Vec<Seen<T>>> = Vec::new();
     let mut unreadable = Vec::new();

@@ -28,6 +28,7 @@ mod work;
 
 pub use attention::{Attention, Concern, meaning_of};
 pub use claims::{ClaimKind, HeldClaim};
+pub use decisions::next_for_landed;
 pub use detail::{Depth, RowDetail};
 pub use entities::{Location, Reach, each_entity, open_for};
 pub use error::{Error, checked_words};

@@ -8,9 +8,8 @@ use crate::board::claim::Claim;
 use crate::evidence;
 use crate::git::Oid;
 use crate::plan::Row;
-use crate::project::branch_for;
-use crate::workspace::Trunk;
 use crate::workspace::seats::{Binding, RowFolder};
+use crate::workspace::{Holder, Trunk, job_folder_with};
 
 /// A row's work is what changed from `base` to `tip`.
 #[derive(Clone, Debug)]
@@ -81,11 +80,18 @@ impl Snapshot<'_> {
         let named = claim.and_then(|claim| claim.work.branch.clone());
         let named = named.filter(|branch| trunk.local.as_ref() != Some(branch));
         let is_held = claim.is_some_and(|claim| claim.expires().is_some());
-        for branch in named.into_iter().chain([branch_for(plan, row.id)]) {
+        let runs_branch = Holder::Run.branch(plan, row.id);
+        for branch in named.into_iter().chain([runs_branch.clone()]) {
             let Some(tip) = repo.known_tip(&branch)? else { continue };
-            let folder = match RowFolder::of_row(repo, plan, row.id)? {
-                Some(folder) if is_held && folder.binding.branch == branch => Some(folder.root),
-                _ => None,
+            let folder = if !is_held {
+                None
+            } else if branch == runs_branch {
+                job_folder_with(self.project, row.id)
+            } else {
+                let seats = RowFolder::of_row(repo, plan, row.id)?;
+                seats
+                    .filter(|seats| seats.binding.branch == branch)
+                    .map(|seats| seats.root)
             };
             let claimed_at = claim.and_then(|claim| claim.work.base);
             let base = self.start_of(trunk.clone(), &branch, tip, claimed_at)?;

@@ -147,6 +147,13 @@ impl Found {
     }
 }
 
+/// The job's folder that has a row now, if any has.
+pub fn job_folder_with(project: &Project, row: RowId) -> Option<PathBuf> {
+    let mut all = Found::all(&project.repo).into_iter();
+    let found = all.find(|found| found.row(project) == Some(row) && found.root.is_dir());
+    found.map(|found| found.root)
+}
+
 /// Commits the work that an earlier job left in a row's folder, and removes that. The caller holds the [`row_lock`].
 pub(super) fn take_over(home: &Project, settings: &Settings, row: &Row<'_>) -> Result<()> {
     for found in Found::all(&home.repo) {

@@ -26,7 +26,7 @@ mod trunk;
 
 pub use branch::{Branch, Progress, landing_message};
 pub use earlier::{EarlierWork, branch_with_work};
-pub use for_job::{JobFolder, row_lock, sweep};
+pub use for_job::{JobFolder, job_folder_with, row_lock, sweep};
 pub use for_seat::{Target, seats_folder};
 pub use merged::clear_merged;
 pub use trunk::Trunk;

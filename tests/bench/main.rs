@@ -38,6 +38,7 @@ const GROUPS: &[Group] = &[
     ("rows", rows::rows),
     ("import", import::import),
     ("hooks", hooks::hooks),
+    ("diff", page::diff),
     ("page", page::page),
 ];
 

@@ -10,6 +10,7 @@ mod cancel;
 mod completions;
 mod config;
 mod demo;
+mod diff;
 mod doctor;
 mod draft;
 mod edit;
@@ -40,6 +41,7 @@ mod run;
 mod show;
 mod slots;
 mod status;
+mod stop;
 mod sync;
 mod throw;
 mod unblock;
@@ -73,6 +75,10 @@ pub enum Command {
     Draft(draft::Draft),
     /// Show what the last run did, and what needs you
     Report(report::Report),
+    /// Show a row's work, whether under way, waiting or landed
+    Diff(diff::Diff),
+    /// End one job, or the whole run, and keep the work
+    Stop(stop::Stop),
     /// Serve the commands to an agent over MCP, on stdin and stdout
     Mcp(mcp::Mcp),
     /// Answer a hook of Claude Code, Codex or Cursor; `init --agents` sets it up
@@ -168,6 +174,8 @@ impl Command {
             Self::Cancel(command) => command.run(context, ui),
             Self::Draft(command) => command.run(context, ui),
             Self::Report(command) => command.run(context, ui),
+            Self::Diff(command) => command.run(context, ui),
+            Self::Stop(command) => command.run(context, ui),
             Self::Mcp(command) => command.run(context, ui),
             Self::Hook(command) => command.run(context, ui),
             Self::Status(command) => command.run(context, ui),

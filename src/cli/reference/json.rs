@@ -40,6 +40,8 @@ fn reports() -> Vec<(&'static str, SchemaOf)> {
         report::<ops::report::RunReport>("report"),
         report::<ops::report::RunList>("report --list"),
         report::<ops::report::RowReport>("report ID"),
+        report::<ops::diff::Difference>("diff"),
+        report::<ops::stop::Stopped>("stop"),
         report::<ops::verify::Verified>("verify"),
         report::<ops::note::Noted>("note"),
         report::<ops::block::Blocked>("block"),

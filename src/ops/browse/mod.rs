@@ -1,10 +1,18 @@
 //! `browse`: writes the board as a web page, opens it, and keeps it current.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `page`, `works` | Read the plans, and the rows' work, into a page |
+//! | `watch` | Keeps it current, in a file or through `server` |
+//! | `acts` | Carries out what a person decides on a served page |
 
+mod acts;
 mod browser;
 mod error;
 mod page;
 mod server;
 mod watch;
+mod works;
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Serves one page, read-only, on the loopback address, to those who know its token.
+//! Serves one page on the loopback address, to those who know its token, and takes the decisions that are made on it.
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -26,15 +26,24 @@ pub struct Server {
     path: String,
 }
 
-type Html<'a> = &'a (dyn Fn() -> String + Sync);
-
-/// What a request gets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Answer {
+/// What a request that has passed every check asks for.
+pub enum Asked<'a> {
     Page,
+    /// The work of a row, named as `ENTITY~ROW`.
+    Work(&'a str),
+    /// With the decision, as JSON.
+    Decision(&'a [u8]),
+}
+
+/// Gives HTML for the page, and JSON for the rest.
+type Handler<'a> = &'a (dyn Fn(&Asked<'_>) -> String + Sync);
+
+/// Why a request gets nothing.
+#[derive(Clone, Copy)]
+enum Refusal {
     Malformed,
     Forbidden,
-    ReadOnly,
+    Method,
 }
 
 impl Server {
@@ -54,7 +63,7 @@ impl Server {
     }
 
     /// Answers until it is cancelled. Each connection has a thread, since browsers open some that they never use.
-    pub fn serve(&self, cancel: &CancelToken, html: Html<'_>) {
+    pub fn serve(&self, cancel: &CancelToken, handler: Handler<'_>) {
         let open = &AtomicUsize::new(0);
         std::thread::scope(|scope| {
             while !cancel.is_cancelled() {
@@ -65,7 +74,7 @@ impl Server {
                 open.fetch_add(1, Ordering::Relaxed);
                 scope.spawn(move || {
                     // A client that has gone away needs no answer.
-                    let _ = self.converse(stream, cancel, html);
+                    let _ = self.converse(stream, cancel, handler);
                     open.fetch_sub(1, Ordering::Relaxed);
                 });
             }
@@ -79,7 +88,7 @@ impl Server {
         Some(self.listener.accept().ok()?.0)
     }
 
-    fn converse(&self, mut stream: TcpStream, cancel: &CancelToken, html: Html<'_>) -> io::Result<()> {
+    fn converse(&self, mut stream: TcpStream, cancel: &CancelToken, handler: Handler<'_>) -> io::Result<()> {
         stream.set_nonblocking(false)?;
         stream.set_read_timeout(Some(TICK))?;
         stream.set_write_timeout(Some(PATIENCE))?;
@@ -95,36 +104,57 @@ impl Server {
                 }
                 Err(error) => return Err(error),
             }
-            if let Some(answer) = self.judge(&request) {
-                return stream.write_all(answer.response(html).as_bytes());
-            }
+            let answer = match self.judge(&request) {
+                None => continue,
+                Some(Err(refusal)) => refusal.response(),
+                Some(Ok(asked @ Asked::Page)) => response("200 OK", "text/html", &handler(&asked)),
+                Some(Ok(asked)) => response("200 OK", "application/json", &handler(&asked)),
+            };
+            return stream.write_all(answer.as_bytes());
         }
         Ok(())
     }
 
     /// `None` while the request is incomplete.
-    fn judge(&self, bytes: &[u8]) -> Option<Answer> {
+    fn judge<'b>(&self, bytes: &'b [u8]) -> Option<Result<Asked<'b>, Refusal>> {
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut request = httparse::Request::new(&mut headers);
-        match request.parse(bytes) {
-            Ok(httparse::Status::Complete(_)) => {}
+        let body = match request.parse(bytes) {
+            Ok(httparse::Status::Complete(length)) => &bytes[length..],
             Ok(httparse::Status::Partial) if bytes.len() < MOST_REQUEST_BYTES => return None,
-            Ok(httparse::Status::Partial) | Err(_) => return Some(Answer::Malformed),
-        }
-        let hosts = request
-            .headers
-            .iter()
-            .filter(|header| header.name.eq_ignore_ascii_case("host"));
-        let is_local = matches!(hosts.collect::<Vec<_>>()[..], [only] if is_loopback_name(only.value));
+            Ok(httparse::Status::Partial) | Err(_) => return Some(Err(Refusal::Malformed)),
+        };
+        let only = |name: &str| {
+            let mut found = request
+                .headers
+                .iter()
+                .filter(|header| header.name.eq_ignore_ascii_case(name));
+            found
+                .next()
+                .filter(|_| found.next().is_none())
+                .map(|header| header.value)
+        };
+        let target = request.path.unwrap_or_default();
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
         // Hashes compare in constant time.
-        let has_token = blake3::hash(request.path.unwrap_or_default().as_bytes()) == blake3::hash(self.path.as_bytes());
-        Some(if !is_local || !has_token {
-            Answer::Forbidden
-        } else if request.method == Some("GET") {
-            Answer::Page
-        } else {
-            Answer::ReadOnly
-        })
+        let has_token = blake3::hash(path.as_bytes()) == blake3::hash(self.path.as_bytes());
+        let Some(host) = only("host").filter(|host| has_token && is_loopback_name(host)) else {
+            return Some(Err(Refusal::Forbidden));
+        };
+        match request.method {
+            Some("GET") => return Some(Ok(query.strip_prefix("work=").map_or(Asked::Page, Asked::Work))),
+            Some("POST") => {}
+            _ => return Some(Err(Refusal::Method)),
+        }
+        // A browser says which site's page is asking. Another port of this computer is another site.
+        if only("origin").and_then(|origin| origin.strip_prefix(b"http://")) != Some(host) {
+            return Some(Err(Refusal::Forbidden));
+        }
+        let length = only("content-length").and_then(|length| str::from_utf8(length).ok()?.parse().ok());
+        match length {
+            Some(length @ ..MOST_REQUEST_BYTES) => Some(Ok(Asked::Decision(body.get(..length)?))),
+            _ => Some(Err(Refusal::Malformed)),
+        }
     }
 }
 
@@ -134,30 +164,29 @@ fn is_loopback_name(host: &[u8]) -> bool {
     name == b"127.0.0.1" || name.eq_ignore_ascii_case(b"localhost")
 }
 
-impl Answer {
-    fn response(self, html: Html<'_>) -> String {
+impl Refusal {
+    fn response(self) -> String {
         let (status, body) = match self {
-            Self::Page => ("200 OK", html()),
-            Self::Malformed => ("400 Bad Request", "This is no request for a page.\n".to_owned()),
-            Self::Forbidden => (
-                "403 Forbidden",
-                "Use the address that the command printed.\n".to_owned(),
-            ),
-            Self::ReadOnly => ("405 Method Not Allowed", "The page can only be read.\n".to_owned()),
+            Self::Malformed => ("400 Bad Request", "This is no request for a page.\n"),
+            Self::Forbidden => ("403 Forbidden", "Use the address that the command printed.\n"),
+            Self::Method => ("405 Method Not Allowed", "The page takes only GET and POST.\n"),
         };
-        let kind = if self == Self::Page { "html" } else { "plain" };
-        format!(
-            "HTTP/1.1 {status}\r\n\
-             Content-Type: text/{kind}; charset=utf-8\r\n\
-             Content-Length: {}\r\n\
-             Allow: GET\r\n\
-             Cache-Control: no-store\r\n\
-             Connection: close\r\n\
-             Referrer-Policy: no-referrer\r\n\
-             X-Content-Type-Options: nosniff\r\n\
-             X-Frame-Options: DENY\r\n\
-             \r\n{body}",
-            body.len()
-        )
+        response(status, "text/plain", body)
     }
+}
+
+fn response(status: &str, kind: &str, body: &str) -> String {
+    format!(
+        "HTTP/1.1 {status}\r\n\
+         Content-Type: {kind}; charset=utf-8\r\n\
+         Content-Length: {}\r\n\
+         Allow: GET, POST\r\n\
+         Cache-Control: no-store\r\n\
+         Connection: close\r\n\
+         Referrer-Policy: no-referrer\r\n\
+         X-Content-Type-Options: nosniff\r\n\
+         X-Frame-Options: DENY\r\n\
+         \r\n{body}",
+        body.len()
+    )
 }

@@ -1,8 +1,8 @@
 // Puts the sections together. `draw` makes the whole page from the state, and is the only thing that changes it.
 
 /** A plan that does not read clean has no known total, so it never looks finished. @type {(entity: Entity) => string} */
-const progressOf = ({ clean, counts, rows }) =>
-  `${number(counts.completed ?? 0)}${clean ? ` of ${number(rows.length)}` : ""} completed`;
+const progressOf = ({ clean, missing, counts, rows }) =>
+  missing ? "no plan" : `${number(counts.completed ?? 0)}${clean ? ` of ${number(rows.length)}` : ""} completed`;
 
 /** @type {(entity: Entity, chosen: Entity | undefined) => HTMLElement} */
 function projectCard(entity, chosen) {
@@ -10,7 +10,7 @@ function projectCard(entity, chosen) {
     : dotted(`${entity.counts.held ?? 0} held`, `${number(entity.counts.ready ?? 0)} ready`, progressOf(entity));
   const href = addressOf({ entity: entity.id, row: "" });
   return el("a", { class: "card", href, title: entity.place, "aria-current": entity === chosen && "true", "data-key": entity.id },
-    el("span", { class: "head" }, el("b", {}, entity.project), entity.attention.length > 0 && pill("amber", `${number(entity.attention.length)} for you`)),
+    el("span", { class: "head" }, el("b", {}, entity.project), entity.missing && pill("red", "plan missing"), entity.attention.length > 0 && pill("amber", `${number(entity.attention.length)} for you`)),
     progressBar(entity.counts),
     el("span", { class: "small" }, dotted(entity.plan !== "PLAN.md" && entity.plan, facts)));
 }
@@ -18,10 +18,16 @@ function projectCard(entity, chosen) {
 /** @type {(chosen: Entity | undefined) => Content} */
 function projects(chosen) {
   const { entities, problems } = state.data;
-  const cards = entities.length > 1 ? entities.map((entity) => projectCard(entity, chosen)) : [];
+  const cards = entities.length > 1 || !chosen ? entities.map((entity) => projectCard(entity, chosen)) : [];
   const lost = problems.map((problem) =>
     el("p", { class: "card small" }, el("span", {}, pill("amber", "cannot be read")), el("span", {}, ...wordsWithCode(problem))));
   return cards.length + lost.length > 0 && el("nav", { "aria-label": "Projects" }, ...cards, ...lost);
+}
+
+/** Other clones' claims are only as new as the last fetch. @type {(fetched: string | null) => HTMLElement} */
+function boardAge(fetched) {
+  const isFresh = fetched !== null && secondsSince(fetched) < 120;
+  return pill(isFresh ? "grey" : "amber", fetched ? `board fetched ${ago(fetched)}` : "board never fetched");
 }
 
 /** @type {(entity: Entity, counts: Counts) => HTMLElement} */
@@ -29,7 +35,9 @@ const heading = (entity, counts) => el("div", { class: "heading", "data-key": "h
   el("div", { class: "spread" },
     el("h1", {}, entity.project),
     el("span", { class: "small" }, dotted(entity.place, `priority ${entity.priority}`)),
-    !entity.clean && pill("red", "the plan does not read clean"),
+    entity.has_remote && boardAge(entity.fetched),
+    entity.missing && pill("red", entity.missing),
+    !entity.clean && !entity.missing && pill("red", "the plan does not read clean"),
     el("span", { class: "small" }, progressOf(entity))),
   progressBar(entity.counts),
   statusButtons(counts));
@@ -45,7 +53,7 @@ function everything(entity) {
   return {
     main: [
       attentionSection(entity, entity.attention),
-      entity.run && runSection(entity.run),
+      ...runsOf(entity).map((run) => runSection(entity, run)),
       milestonesSection(entity),
       dependenciesSection(entity, entity.rows.filter((row) => !isOld(row))),
     ],
@@ -87,6 +95,7 @@ function board(entity) {
   const announcement = state.announcement || (isFiltered && `${count(shown.length, "row")} found`);
   return [
     heading(entity, countsOf(found)),
+    !row && recentActs(entity),
     el("div", { class: "columns", "data-key": entity.id },
       el("div", { class: "column" }, ...main),
       el("div", { class: "column side" }, ...side),
@@ -116,13 +125,15 @@ function draw() {
   const { entities } = state.data;
   const { problem } = state.freshness;
   const needs = entities.reduce((sum, { attention }) => sum + attention.length, 0);
-  const title = `${needs ? `(${needs}) ` : ""}${entities.length === 1 ? entity?.project : "This computer"} · git shadow`;
+  const title = `${needs ? `(${needs}) ` : ""}${entities.length === 1 ? entities[0].project : "This computer"} · git shadow`;
   if (document.title !== title) document.title = title;
   document.body.classList.toggle("has-row", Boolean(entity && state.place.row));
+  const none = entities.length ? "That project is not on this page any more." : "No project yet. Run git shadow init in a repository.";
   update(byId("theme"), isDark() ? "Light" : "Dark", el("span", {}, " theme"));
   update(byId("live"), ...liveSign());
   update(byId("board"),
     problem && el("p", { class: "card notice amber", "data-key": "problem" }, `This is the last that could be read: ${problem}`),
     projects(entity),
-    ...(entity ? board(entity) : [el("h1", {}, "This computer"), emptyCard("No project yet. Run git shadow init in a repository.")]));
+    ...(entity ? board(entity) : [el("h1", {}, "This computer"), emptyCard(none)]));
+  document.body.classList.toggle("has-wide-row", findAll("#row.wide").length > 0);
 }

@@ -1,26 +1,26 @@
 // Under `--watch`, the page reads itself again and takes the new data.
 
-/** @typedef {{data: string, freshness: string}} News Each as JSON. */
+/** @typedef {{data: string, work: string, freshness: string}} News Each as JSON. */
 
 /** The times between two readings, in milliseconds. */
-const PAUSE = { live: 1000, otherwise: 3000 };
+const PAUSE = { acting: 250, live: 1000, otherwise: 3000 };
 /** How long an answer may take before the page says that it is not live. */
 const PATIENCE = 8000;
 
 /** @type {(page: Document) => News} */
 function newsIn(page) {
-  const data = page.getElementById("data")?.textContent;
-  const freshness = page.getElementById("freshness")?.textContent;
-  if (!data || !freshness) throw new Error("this is not the page");
-  return { data, freshness };
+  const [data, work, freshness] = ["data", "work", "freshness"].map((id) => page.getElementById(id)?.textContent);
+  if (!data || !work || !freshness) throw new Error("this is not the page");
+  return { data, work, freshness };
 }
 
 let takenData = "";
 
 /** @type {(news: News) => void} */
-function take({ data, freshness }) {
-  if (data !== takenData) state.data = JSON.parse(data);
+function take({ data, work, freshness }) {
+  if (data !== takenData || work !== state.workText) state.data = JSON.parse(data);
   takenData = data;
+  state.workText = work;
   state.freshness = JSON.parse(freshness);
 }
 
@@ -62,13 +62,15 @@ function answerFromFrame() {
 /** It never gives up, since a watcher may be stopped and go on, or be started again. */
 async function followNews() {
   for (;;) {
-    await new Promise((wake) => setTimeout(wake, isLive() && !document.hidden ? PAUSE.live : PAUSE.otherwise));
+    const pause = state.form?.isSent ? PAUSE.acting : PAUSE.live;
+    await new Promise((wake) => setTimeout(wake, isLive() && !document.hidden ? pause : PAUSE.otherwise));
     try {
       take(await (location.protocol === "file:" ? newsFromFrame() : fetchNews()));
       state.isAnswered = true;
     } catch {
       state.isAnswered = false;
     }
+    followDecision();
     draw();
   }
 }

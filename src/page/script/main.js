@@ -58,12 +58,20 @@ async function copy(code) {
   }
 }
 
+function closeForm() {
+  state.form = null;
+  draw();
+  byId("row-title")?.focus({ preventScroll: true });
+}
+
 /** What each button does, by its `data-action`. @type {Record<string, (button: HTMLElement) => void>} */
 const ACTIONS = {
   theme: () => keepTheme(isDark() ? "light" : "dark"),
   copy: (button) => void copy(button.previousElementSibling ?? button),
   only: ({ dataset: { key } }) => visit(addressOf({ only: key === state.place.only ? "" : key })),
-  fold: ({ dataset: { milestone = "" } }) => void state.unfolded.set(milestone, !state.unfolded.get(milestone)),
+  fold: ({ dataset: { fold = "" } }) => void state.unfolded.set(fold, !state.unfolded.get(fold)),
+  decide: ({ dataset: { about = WHOLE_RUN, key } }) => beginDecision(about, /** @type {Decision} */ (key)),
+  cancel: closeForm,
   more(button) {
     const lastShown = button.parentElement?.previousElementSibling;
     state.lengths.set(button.dataset.list ?? "", Number(button.dataset.length));
@@ -94,15 +102,27 @@ function moveFocus(step) {
   stops[Math.max(0, stops.findIndex((stop) => stop === from) + step)]?.focus();
 }
 
+/** The keys that work wherever nothing is being typed. @returns {Record<string, () => void>} */
+function shortcuts() {
+  const move = document.body.classList.contains("has-wide-row") ? moveInQueue : moveFocus;
+  const [entity, { row }] = [chosenEntity(), state.place];
+  const decisions = entity && row ? decisionsFor(entity, row) : [];
+  return {
+    j: () => move(1), k: () => move(-1), n: () => moveInQueue(1), p: () => moveInQueue(-1), "/": () => filterBox.select(),
+    ...Object.fromEntries(decisions.map((decision) => [DECISIONS[decision].key, () => beginDecision(row, decision)])),
+  };
+}
+
 /** @type {(event: KeyboardEvent) => void} */
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const isTyping = event.target instanceof HTMLInputElement;
   /** @type {Record<string, () => void>} */
-  const keys = event.target === filterBox
-    ? { ArrowDown: () => moveFocus(1), Enter: () => moveFocus(1) }
-    : { j: () => moveFocus(1), k: () => moveFocus(-1), "/": () => filterBox.select() };
+  const keys = { ...(isTyping ? {} : shortcuts()) };
+  if (event.target === filterBox) keys.ArrowDown = keys.Enter = () => moveFocus(1);
   const { row, filter, only } = state.place;
-  if (row) keys.Escape = () => visit(addressOf({ row: "" }));
+  if (findAll(".decide form").length) keys.Escape = closeForm;
+  else if (row) keys.Escape = () => visit(addressOf({ row: "" }));
   else if (filter || only) keys.Escape = () => visit(addressOf({ filter: "", only: "" }));
   if (!Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
@@ -116,6 +136,13 @@ function start() {
   addEventListener("click", onClick);
   addEventListener("keydown", onKey);
   addEventListener("popstate", arrive);
+  addEventListener("input", ({ target }) => {
+    if (state.form && target instanceof HTMLInputElement && target.form) state.form.text = target.value;
+  });
+  addEventListener("submit", (event) => {
+    event.preventDefault();
+    void sendDecision();
+  });
   filterBox.addEventListener("input", onFilterInput);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   // Leases and ages move with the clock.

@@ -73,8 +73,12 @@ const wordsWithCode = (words) => words.split("`").map((part, at) => {
 });
 
 /** @type {(hint: Hint) => HTMLElement} */
-const nextStep = (hint) => el("p", { class: "next", "data-key": "next" }, el("b", {}, "Next "),
-  ...hint.flatMap((piece) => (typeof piece === "string" ? wordsWithCode(piece) : commandBox(piece))));
+function nextStep(hint) {
+  /** The mark that follows a command could begin a line. @type {(words: string) => Content[]} */
+  const sentence = (words) => (/^[,;] /.test(words) ? [el("span", { class: "comma" }, words[0]), ...wordsWithCode(words.slice(1))] : wordsWithCode(words));
+  return el("p", { class: "next", "data-key": "next" }, el("b", {}, "Next "),
+    ...hint.flatMap((piece) => (typeof piece === "string" ? sentence(piece) : commandBox(piece))));
+}
 
 /** By the snapshot, or since then by the browser's clock. @type {(claim: Claim) => boolean} */
 const hasExpired = (claim) => claim.expired || secondsSince(claim.expires) >= 0;

@@ -15,7 +15,7 @@ const verdict = (tone, sign, ...words) =>
   el("li", { class: tone }, el("b", { "aria-hidden": "true" }, sign), el("span", {}, ...words));
 
 /** @type {(row: Row) => Content[]} */
-function evidence({ receipt, doubts = [], allow = [], proof = "" }) {
+function evidence({ receipt, doubts = [], allow = [], proof = "", concerns = [] }) {
   if (!receipt) return [];
   const passed = proof.startsWith("cmd") ? "The proof passed" : "The result was observed";
   /** @type {(doubt: string) => HTMLElement} */
@@ -23,7 +23,8 @@ function evidence({ receipt, doubts = [], allow = [], proof = "" }) {
     el("code", {}, doubt), `: ${state.data.doubts[doubt]}`, allow.includes(doubt) && ", which the row allows");
   return [
     el("ul", { class: "verdicts" },
-      receipt.proven ? verdict("green", "✓", `${passed} ${ago(receipt.time)}`) : verdict("amber", "!", "No proof is known to have passed"),
+      concerns.includes("regressed") && verdict("red", "✗", "The proof has failed since"),
+      receipt.proven ? verdict(concerns.includes("regressed") ? "grey" : "green", "✓", `${passed} ${ago(receipt.time)}`) : verdict("amber", "!", "No proof is known to have passed"),
       receipt.failed_without_work && verdict("green", "✓", "It fails without the work"),
       ...doubts.map(doubted)),
     codeBlock(`${receipt.time} ${receipt.text}`),
@@ -68,19 +69,29 @@ function facts(entity, row) {
     value && el("div", { "data-key": name }, el("dt", {}, name), el("dd", {}, value))));
 }
 
+/** Where the row stands, why it needs a person, and what moves it on. @type {(entity: Entity, row: Row) => Content[]} */
+function standing(entity, row) {
+  const needs = indexOf(entity).needs.get(row.row) ?? [];
+  const isTold = needs.some(({ kind, reason }) => kind === "question" || reason === row.why);
+  return [
+    !isTold && row.why !== state.data.statuses[row.status] && el("p", { class: "prose why", "data-key": "why" }, row.why),
+    ...needs.map(({ kind, reason }) => el("p", { class: `concern prose ${CONCERNS[kind].tone}`, "data-key": kind },
+      el("b", {}, `${state.data.concerns[kind]}: `), reason)),
+    row.claim && !row.concerns?.includes("killed") && lease(row.claim),
+  ];
+}
+
 /** @type {(entity: Entity, row: Row) => Content[]} */
 function rowBody(entity, row) {
-  const { needs = [], contradictions = [], hand_backs: handBacks = [], tries = [] } = row;
-  const isAsking = row.status === "needs_person";
-  const reason = !isAsking && row.why !== state.data.statuses[row.status] && row.why;
+  const { needs = [], contradictions = [], hand_backs: handBacks = [], tries = [], concerns = [] } = row;
+  const hint = row.next ?? workOf(entity, row).work?.next;
+  const [next, hasButtons] = [hint && nextStep(hint), decisionsFor(entity, row.row).length > 0];
   return [
-    reason && el("p", { class: "prose why", "data-key": "why" }, reason),
-    row.claim && lease(row.claim),
-    part("Question", prose(row.question)),
+    part("Question", !concerns.includes("question") && prose(row.question)),
     part("Answer", prose(row.answer)),
-    part("Why it did not land", prose(row.trouble?.why)),
-    part("Contradiction", ...contradictions.map(({ line, text }) => prose(`Line ${line}: ${text}`))),
-    row.next && nextStep(row.next),
+    part("Contradiction", ...(concerns.includes("contradiction") ? contradictions.slice(1) : contradictions)
+      .map(({ line, text }) => prose(`Line ${line}: ${text}`))),
+    !hasButtons && next,
     part("Notes", prose(row.notes)),
     part("Handed back", ...handBacks.flatMap(({ seat, time, note }) =>
       [el("p", { class: "spread" }, el("b", {}, seat), timeAgo(time)), prose(note)])),
@@ -90,6 +101,7 @@ function rowBody(entity, row) {
     part("Tries", tries.length > 0 && el("ol", { class: "tries" }, ...tries.map(tryItem))),
     part("End of the proof's output", codeBlock(row.proof_output)),
     part("Follow-ups that the engine proposes", ...(row.last_run?.follow_ups ?? []).map(prose)),
+    hasButtons && next,
     relatedRows(entity, "Needs", needs),
     relatedRows(entity, "Also waits for", (row.waits_for ?? []).filter((id) => !needs.includes(id))),
     relatedRows(entity, "Needed by", row.dependents ?? []),
@@ -97,17 +109,28 @@ function rowBody(entity, row) {
   ];
 }
 
-/** @type {(entity: Entity, id: string) => HTMLElement} */
+/** A row with work to read, or a decision to make, covers the board. @type {(entity: Entity, id: string) => HTMLElement} */
 function rowPanel(entity, id) {
   const row = indexOf(entity).rows.get(id);
   const warnings = row?.claim ? claimWarnings(row.claim) : [];
-  return el("section", { id: "row", class: "card", "data-key": `row ${id}`, "aria-labelledby": "row-title" },
+  const { work, problem } = row ? workOf(entity, row) : {};
+  const isWide = Boolean(work) || (state.freshness.updates === "server" && id in entity.decisions);
+  const summary = row?.last_run?.summary;
+  return el("section", { id: "row", class: isWide ? "card wide" : "card", "data-key": `row ${id}`, "aria-labelledby": "row-title" },
     el("p", { class: "spread" },
       el("span", { class: "id" }, id),
-      row && statusPill(row.status),
+      row && (row.concerns?.includes("regressed") ? pill("red", "completed, then broke") : statusPill(row.status)),
       row?.dod && pill("grey", "DoD"),
       ...warnings.map((warning) => pill("amber", warning)),
-      el("a", { class: "close", href: addressOf({ row: "" }) }, "Close")),
-    el("h2", { id: "row-title", tabindex: -1 }, row ? (row.text ?? id) : "This plan has no such row."),
-    ...(row ? rowBody(entity, row) : []));
+      el("span", { class: "steps" }, queueSteps(entity, id), el("a", { class: "close", href: addressOf({ row: "" }) }, "Close"))),
+    el("div", { class: "body", "data-key": "body", tabindex: isWide && 0 },
+      el("div", {},
+        recentActs(entity),
+        el("h2", { id: "row-title", tabindex: -1 }, row ? (row.text ?? id) : "This plan has no such row."),
+        ...(row ? standing(entity, row) : []),
+        work && part("The engine says", prose(summary)),
+        problem && el("p", { class: "concern amber" }, `Its work cannot be shown: ${problem}`),
+        ...(work ? workParts(work) : [])),
+      row && el("div", { class: "details" }, ...rowBody(entity, row))),
+    decisionBar(entity, id));
 }

@@ -37,7 +37,7 @@ function milestoneItem(entity, title, rows, startsUnfolded) {
   const isOld = isOldIn(entity);
   const inOrder = () => [...rows.filter((row) => !isOld(row)), ...rows.filter(isOld)];
   return el("li", { class: "card milestone", "data-key": title },
-    el("button", { "data-action": "fold", "data-milestone": key, "aria-expanded": String(isUnfolded) },
+    el("button", { "data-action": "fold", "data-fold": key, "aria-expanded": String(isUnfolded) },
       el("span", {}, title),
       el("span", { class: "small" }, `${number(counts.completed ?? 0)} of ${number(rows.length)}`),
       progressBar(counts)),
@@ -47,7 +47,7 @@ function milestoneItem(entity, title, rows, startsUnfolded) {
 /** Milestones with open work come first. Otherwise the order is the plan's. @type {(entity: Entity) => HTMLElement} */
 function milestonesSection(entity) {
   if (!entity.rows.length) {
-    const why = entity.clean ? "No rows yet. Add one with git shadow add." : "No row could be read.";
+    const why = entity.clean && !entity.missing ? "No rows yet." : "No row could be read.";
     return section("rows", ["Rows"], emptyCard(why));
   }
   const isOld = isOldIn(entity);

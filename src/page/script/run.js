@@ -1,7 +1,7 @@
 // The run that is going, or the last one: a timeline with a lane for each job, and its rows.
 
 /** @type {Record<Activity, string>} */
-const ACTIVITIES = { working: "working", reviewing: "reviewing", queued: "queued", proving: "proving", limited: "waiting on a limit" };
+const ACTIVITIES = { working: "working", reviewing: "reviewing", queued: "queued", proving: "proving", limited: "paused" };
 
 /** @type {Record<Outcome, {label: string, tone: Tone}>} */
 const OUTCOMES = {
@@ -103,13 +103,16 @@ function takenItem(run, taken, length) {
 
 /** @type {(run: Run) => HTMLElement} */
 function runState(run) {
-  if (run.state === "killed") return pill("red", "killed");
+  if (run.state === "killed") return pill("red", "died");
   if (run.state === "ended") return pill("grey", "ended");
   return pill("indigo", isLive() ? "running" : "was running");
 }
 
-/** @type {(run: Run) => HTMLElement} */
-function runSection(run) {
+/** The last run, and then those that tried some of its rows again. @type {(entity: Entity) => Run[]} */
+const runsOf = ({ run, retries }) => (run ? [run, ...retries] : []);
+
+/** @type {(entity: Entity, run: Run) => HTMLElement} */
+function runSection(entity, run) {
   const length = lengthOf(run);
   const landed = run.rows.filter((taken) => taken.outcome === "landed").length;
   const pause = currentPause(run, length);
@@ -121,7 +124,10 @@ function runSection(run) {
   /** @type {(taken: TakenRow) => number} */
   const rank = ({ row, outcome }) => Number(outcome !== null) + Number(outcome === "landed" && !run.broken.includes(row));
   const rows = [...run.rows].sort((a, b) => rank(a) - rank(b));
-  return section("run", [run.state === "running" ? "The run " : "The last run ", runState(run)],
+  const isRetry = run !== entity.run;
+  const title = isRetry ? "Tried again " : run.state === "running" ? "The run " : "The last run ";
+  const bar = run === runsOf(entity).filter(({ state }) => state === "running").at(-1) && decisionBar(entity, WHOLE_RUN);
+  return section(isRetry ? `run-${run.number}` : "run", [title, runState(run)],
     el("div", { class: "card" },
       el("div", { class: "summary" },
         el("p", { class: "figures" },
@@ -129,7 +135,8 @@ function runSection(run) {
           figure(duration(length), run.to === null ? "so far" : "in all"),
           run.cost_usd !== null && figure(dollars(run.cost_usd), run.to === null ? "so far" : "spent"),
           run.unpriced_calls > 0 && el("span", { class: "small" }, `${count(run.unpriced_calls, "call")} with no price`)),
-        el("p", { class: "small" }, dotted(`${run.name} on ${run.target}`, run.engines.join(", "), `began ${ago(run.started)}`, remark))),
+        el("p", { class: "small" }, dotted(`${run.name} on ${run.target}`, run.engines.join(", "), `began ${ago(run.started)}`, remark)),
+        bar || (run.next && nextStep(run.next))),
       timeline(run, length),
-      el("ul", {}, ...paged("run", rows, 6, (taken) => takenItem(run, taken, length)))));
+      el("ul", {}, ...paged(`run ${run.number}`, rows, 6, (taken) => takenItem(run, taken, length)))));
 }

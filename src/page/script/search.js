@@ -11,7 +11,7 @@ const folded = (text) =>
 const searchable = (...parts) => folded(parts.flat(Infinity).filter(Boolean).join("\n"));
 
 /** @type {(need: Need) => string} */
-const textOfNeed = (need) => searchable(CONCERNS[need.kind].label, need.row, need.reason);
+const textOfNeed = (need) => searchable(state.data.concerns[need.kind], need.row, need.reason);
 
 /** @type {(claim: Claim) => string} */
 const textOfClaim = (claim) => searchable(claim.row, claim.seat, claim.branch, claimWarnings(claim));

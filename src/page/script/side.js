@@ -3,10 +3,11 @@
 /** @type {(entity: Entity, claim: Claim) => HTMLElement} */
 function claimItem(entity, claim) {
   const isElsewhere = claim.kind === "elsewhere";
+  const isDead = indexOf(entity).rows.get(claim.row)?.concerns?.includes("killed");
   return el("li", { class: "claim", "data-key": claim.row },
     el("p", { class: "head" }, el("b", {}, claim.seat), ...claimWarnings(claim).map((warning) => pill("amber", warning))),
     el("p", {}, rowTitle(entity, claim.row), isElsewhere && ` is held on ${claim.branch ?? "another branch"}`),
-    lease(claim));
+    isDead ? el("p", { class: "small" }, "Its run died, so nothing is working on it.") : lease(claim));
 }
 
 /** Claims that are not live work come first. @type {(entity: Entity, claims: Claim[]) => HTMLElement} */

@@ -10,18 +10,32 @@
  * @typedef {{rows: Map<string, Row>, needs: Map<string | null, Need[]>, milestones: Map<string, Row[]>}} Index
  */
 
+/**
+ * A decision, with the commit or the question that was on the screen when it was begun. It is spent once it has failed.
+ * @typedef {{key: string, entity: string, row: string, decision: Decision, commit?: string, question?: string,
+ *   text: string, isSent: boolean, isSpent?: boolean, problem?: string}} Form
+ */
+
 const state = {
   /** @type {Data} */
-  data: { entities: [], problems: [], statuses: /** @type {Record<Status, string>} */ ({}), doubts: {} },
+  data: { entities: [], problems: [], statuses: {}, concerns: {}, doubts: {} },
+  /** The work that a file holds, as JSON. */
+  workText: "{}",
   /** @type {Freshness} */
-  freshness: { read: "", updates: "none", problem: null },
+  freshness: { read: "", updates: "none", problem: null, acts: [] },
   /** Whether the last request for news was answered. */
   isAnswered: true,
   /** @type {Place} */
   place: { entity: "", row: "", filter: "", only: "" },
   /** How many items each long list shows. @type {Map<string, number>} */
   lengths: new Map(),
-  /** Whether each milestone is unfolded. @type {Map<string, boolean>} */
+  /** The decision that is being made. @type {Form | null} */
+  form: null,
+  /** How far down Needs you the open row was when it was last in there. */
+  placeInQueue: 0,
+  /** The entity that an address with none means. It stays the same though the entities change their order. */
+  firstEntity: "",
+  /** Whether each milestone or file is unfolded. @type {Map<string, boolean>} */
   unfolded: new Map(),
   /** The command that was last put on the clipboard. */
   copied: "",
@@ -40,13 +54,17 @@ function placeInAddress() {
 
 /** The address of the reader's place, with these changes. @type {(change: Partial<Place>) => string} */
 function addressOf(change) {
-  const place = { ...state.place, ...change };
+  const entity = state.place.entity || (state.data.entities.length > 1 ? state.firstEntity : "");
+  const place = { ...state.place, entity, ...change };
   const parts = Object.entries({ ...place, row: place.row.replace("~", "") });
   return `#${new URLSearchParams(parts.filter(([, value]) => value))}`;
 }
 
-/** @returns {Entity | undefined} */
-const chosenEntity = () => state.data.entities.find(({ id }) => id === state.place.entity) ?? state.data.entities[0];
+/** Two projects may have a row with the same id, so one never stands in for another. @returns {Entity | undefined} */
+function chosenEntity() {
+  state.firstEntity ||= state.data.entities[0]?.id ?? "";
+  return state.data.entities.find(({ id }) => id === (state.place.entity || state.firstEntity));
+}
 
 /** Computes its result once for each object. @type {<K extends object, V>(compute: (key: K) => V) => (key: K) => V} */
 function cached(compute) {

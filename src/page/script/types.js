@@ -19,11 +19,26 @@
  * @typedef {object} Data
  * @property {Entity[]} entities
  * @property {string[]} problems A line for each project that cannot be read.
- * @property {Record<Status, string>} statuses Each in words.
+ * @property {Record<string, string>} statuses Each in words.
+ * @property {Record<string, string>} concerns What heads each.
  * @property {Record<string, string>} doubts What each means.
  */
 
-/** @typedef {{read: string, updates: "none" | "file" | "server", problem: string | null}} Freshness */
+/**
+ * @typedef {{read: string, updates: "none" | "file" | "server", problem: string | null, acts: Act[]}} Freshness
+ * @typedef {"approve" | "keep" | "answer" | "redo" | "reject" | "stop"} Decision
+ * @typedef {{key: string, entity: string, row: string | null, decision: Decision, state: "running" | "done" | "failed",
+ *   changed: string, said: string, next: Hint | null}} Act
+ */
+
+/**
+ * @typedef {{commit: string, files: FileDiff[], more_files: number, turned_green: string[], remarks: Remark[],
+ *   decisions: Decision[], next: Hint | null}} Work
+ * @typedef {{path: string, old_path: string | null, change: string | null, is_test: boolean, added: number,
+ *   removed: number, hunks: string, left_out: "binary" | "too_large" | null, masked: boolean, remarks: Remark[]}} FileDiff
+ * @typedef {{doubt: string, why: string, allowed: boolean, output: string,
+ *   line: {side: "old" | "new", number: number} | null}} Remark
+ */
 
 /**
  * @typedef {object} Entity
@@ -32,21 +47,26 @@
  * @property {number} priority
  * @property {string} plan
  * @property {string} place
+ * @property {boolean} has_remote
+ * @property {string | null} fetched
+ * @property {string | null} missing Why there is no plan to show.
  * @property {boolean} clean
  * @property {string} health
  * @property {Finding[]} findings
  * @property {Counts} counts
  * @property {Need[]} attention
+ * @property {Record<string, Decision[]>} decisions By row.
  * @property {Row[]} rows
  * @property {Claim[]} orphans
  * @property {Happening[]} history
  * @property {Run | null} run
+ * @property {Run[]} retries
  */
 
 /**
  * @typedef {Partial<Record<Status, number>>} Counts
  * @typedef {{line: number, code: string, message: string, fix: string}} Finding
- * @typedef {{kind: Concern, row: string | null, line: number | null, reason: string, next: Hint | null}} Need
+ * @typedef {{kind: Concern, row: string | null, reason: string, next: Hint | null}} Need
  * @typedef {{time: string, what: string, row: string, seat: string | null, note: string | null}} Happening
  */
 
@@ -57,6 +77,7 @@
  * @property {string} [text]
  * @property {Status} status
  * @property {string} why
+ * @property {Concern[]} [concerns]
  * @property {number} line
  * @property {string} [milestone]
  * @property {true} [dod]
@@ -93,12 +114,14 @@
  * @typedef {{seconds: number, cost_usd: number | null, problem: string | null, summary: string | null}} TryResult
  * @typedef {{kind: "work" | "review" | "proof", started: string, engine?: string, result: TryResult | null}} Try
  * @typedef {{size: {files: number, added: number, removed: number} | null, branch: string | null,
- *   follow_ups: string[]}} RowEnd
+ *   summary: string | null, follow_ups: string[]}} RowEnd
  */
 
 /**
  * `from` and `to` are seconds since the run began. An open end is null.
  * @typedef {object} Run
+ * @property {number} number
+ * @property {Hint | null} next
  * @property {string} name
  * @property {string} target
  * @property {string[]} engines

@@ -59,6 +59,9 @@ impl Job<'_> {
         self.story.was_screened = false;
         loop {
             let request = self.request(engine, setback)?;
+            if self.lease.is_stopped(self.run) {
+                return Err(Error::Interrupted.into());
+            }
             let error = match self.call_once(self.run.engines.get(engine), request, reason)? {
                 Attempt::Answered(None) => return Ok(Called::Done),
                 Attempt::Answered(Some(question)) => return Ok(Called::Asked(question)),
@@ -75,7 +78,7 @@ impl Job<'_> {
 
     /// Waits as long as the fault asks for, or marks the engine as absent.
     pub(super) fn after_fault(&self, engine: usize, error: &engine::Error, faults: &mut Faults) -> Result<Retry> {
-        let context = self.run.context;
+        let context = self.project.context();
         if context.is_cancelled() {
             return Err(Error::Interrupted.into());
         }
@@ -209,7 +212,7 @@ impl Job<'_> {
         })
     }
 
-    /// Makes the call, recording its transcript. It is ended if the claim is lost.
+    /// Makes the call, recording its transcript. It is ended if the claim is lost, or a person stops the job.
     fn watch(&self, worker: &Worker, request: &engine::Request, step: &OpenStep) -> Result<Answer, engine::Error> {
         let mut transcript = self.recorder.text_file(step.number);
         worker.work(request, &mut |progress| {
@@ -218,10 +221,10 @@ impl Job<'_> {
                 engine::Progress::Tool(tool) => self.say(JobStep::Using(tool.to_owned())),
                 engine::Progress::Transcript(lines) => transcript.add(lines),
             }
-            match self.lease.check() {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
+            if self.lease.is_stopped(self.run) || self.lease.check().is_err() {
+                return ControlFlow::Break(());
             }
+            ControlFlow::Continue(())
         })
     }
 

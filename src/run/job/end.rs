@@ -8,6 +8,7 @@ use crate::base::text;
 use crate::engine::calls::{ReportedFailure, claim_on};
 use crate::engine::{self, sanitized_line};
 use crate::run::claims::is_lost;
+use crate::run::stops::StoppedJob;
 use crate::run::{Error, Worked};
 use crate::run_log::{self, Cause, Entry, NOTE_START, Outcome, RowEnd, Trouble};
 
@@ -106,7 +107,8 @@ impl Job<'_> {
         self.note_trouble(&end)
             .unwrap_or_else(|lost| warn("is not on record", lost));
         self.announce(&end);
-        let is_lasting = end.outcome == Outcome::Stopped && !failure.as_ref().is_some_and(is_lost);
+        let is_this_job_alone = self.lease.is_stopped(self.run) || failure.as_ref().is_some_and(is_lost);
+        let is_lasting = end.outcome == Outcome::Stopped && !is_this_job_alone;
         Ending {
             worked: Worked {
                 row: self.row.id,
@@ -138,6 +140,7 @@ impl Job<'_> {
             }
             _ if self.run.context.is_cancelled() => (RowEnd::new(Outcome::Stopped), Error::Interrupted.into()),
             Ok(Finish::Waits(end, failure)) => (*end, failure),
+            _ if self.lease.is_stopped(self.run) => (RowEnd::new(Outcome::Stopped), StoppedJob { row }.into()),
             Ok(Finish::Back(setback)) => {
                 let outcome = if setback.kind == Kind::Doubt {
                     Outcome::Refused
@@ -203,6 +206,7 @@ impl Job<'_> {
     fn note_trouble(&self, end: &RowEnd) -> Result<()> {
         let (run, row) = (self.run, self.row.id);
         let cause = match end.outcome {
+            Outcome::Stopped if self.lease.is_stopped(run) => Cause::Failed,
             Outcome::Stopped => return Ok(()),
             Outcome::Held => Cause::Held,
             Outcome::Refused => Cause::Refused,

@@ -146,7 +146,10 @@ impl<'a> Job<'a> {
     ) -> Result<Ending> {
         let claim = &assignment.claim;
         let plan = Plan::parse(&assignment.plan);
-        let lease = Lease::new(run);
+        let lease = Lease::new(run, claim.row);
+        // So that `stop` also ends this job's set-up and proof.
+        let context = project.context().with_cancel(lease.cancel.clone());
+        let project = &Project::at(&context, project.repo.root(), project.plan.clone())?;
         let mut job = Job {
             run,
             recorder: run.prepare(project)?,
@@ -176,6 +179,7 @@ impl<'a> Job<'a> {
             scope.spawn(move || lease.keep(run, claim, &ended));
             job.carry_out()
         });
+        let finish = finish.map_err(|failure| lease.check().err().unwrap_or(failure));
         let kept = job.close(&finish);
         // A lock's file that stays is only reused by the next run.
         let _ = lock.remove();

@@ -4,6 +4,7 @@ mod aim;
 mod attention;
 mod engines;
 pub mod kept_work;
+mod mishaps;
 mod prompt;
 mod report;
 mod simulated;

@@ -155,3 +155,37 @@ fn a_command_on_the_page_finds_its_plan_as_browse_did() {
         assert_eq!(page_of(from, flags)["rows"][0]["owner"], seat);
     }
 }
+
+#[test]
+fn on_a_page_of_several_projects_every_command_is_aimed_and_a_missing_plan_is_named() {
+    let repo = Dir::repo(plan_of(["- [pending] it is proven ~prov | proof: cmd test -f prov"]));
+    repo.shadow("throw prov --by c").ok();
+    repo.git(&["switch", "-qc", "proven"]);
+    repo.work("prov");
+    repo.shadow("accept prov --by c --board-only").ok();
+    repo.git(&["switch", "-q", "main"]);
+    let [held, idle] = ["held", "idle"].map(|name| repo.new_repo(name, &[], crate::support::PLAN));
+    for other in [&held, &idle] {
+        other.shadow("throw bb22 --by a").ok();
+    }
+    idle.shadow("return bb22 --by a").ok();
+    for other in [&held, &idle] {
+        std::fs::remove_file(other.path.join("PLAN.md")).unwrap();
+    }
+
+    let elsewhere = repo.root().at("tmp");
+    let page = data(&elsewhere.shadow("browse --all --out -").ok().stdout);
+    let entities = page["entities"].as_array().unwrap();
+    let (whole, missing): (Vec<_>, Vec<_>) = entities.iter().partition(|entity| entity["missing"].is_null());
+    assert_eq!([whole.len(), missing.len()], [1, 1]);
+    assert!(
+        page["problems"][0]
+            .to_string()
+            .contains("idle: this branch has no PLAN.md")
+    );
+    let next = worded(&whole[0]["attention"][0]["next"]);
+    for command in next.as_str().unwrap().split('`').skip(1).step_by(2) {
+        crate::support::Run::of(elsewhere.command("sh").args(["-c", command])).ok();
+    }
+    repo.shadow("show prov").ok().prints("completed");
+}

@@ -3,6 +3,7 @@
 mod agreement;
 mod file;
 mod server;
+mod work;
 
 use std::io::{BufRead, BufReader};
 use std::process::Child;

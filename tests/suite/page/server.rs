@@ -5,7 +5,11 @@ use std::net::{SocketAddr, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use super::{Watcher, data, embedded};
+use crate::agents::stand_in::{DO_THE_ROW, StandIn};
+use crate::night::rows;
 use crate::support::{Dir, PLAN, eventually};
 
 struct Server {
@@ -44,6 +48,46 @@ impl Server {
         assert!(answer.starts_with("HTTP/1.1 200 "), "{answer}");
         answer
     }
+
+    /// `headers` are whole lines.
+    fn post(&self, path: &str, headers: &str, wish: &Value) -> String {
+        let (host, body) = (self.address, wish.to_string());
+        let length = body.len();
+        self.send(&format!(
+            "POST /{path} HTTP/1.1\r\nHost: {host}\r\n{headers}Content-Length: {length}\r\n\r\n{body}"
+        ))
+    }
+
+    fn origin(&self) -> String {
+        format!("Origin: http://{}\r\n", self.address)
+    }
+
+    /// Sends a decision as the page does, and gives how it ended, or why it was not begun.
+    fn decide(&self, wish: &Value) -> Value {
+        let answer = body_of(&self.post(&self.token, &self.origin(), wish));
+        if !answer["problem"].is_null() {
+            return answer;
+        }
+        let act = || {
+            let acts = embedded(&self.page(), "freshness")["acts"].take();
+            let mut acts = acts.as_array().unwrap().iter();
+            acts.find(|act| act["key"] == wish["key"]).unwrap().clone()
+        };
+        eventually("the decision is carried out", || act()["state"] != "running");
+        act()
+    }
+
+    /// A decision about the work on the first row, as it is now.
+    fn wish(&self, key: &str, decision: &str) -> Value {
+        let entity = data(&self.page())["entities"][0]["id"].take();
+        let path = format!("{}?work={}~0000", self.token, entity.as_str().unwrap());
+        let commit = body_of(&self.ask("GET", &path, "localhost"))["work"]["commit"].take();
+        json!({"key": key, "entity": entity, "row": "~0000", "decision": decision, "commit": commit, "text": "Because."})
+    }
+}
+
+fn body_of(answer: &str) -> Value {
+    serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
 }
 
 #[track_caller]
@@ -94,11 +138,11 @@ fn a_request_for_a_foreign_host_is_refused_and_one_through_a_tunnel_is_not() {
 }
 
 #[test]
-fn it_can_only_be_read_and_outlasts_idle_and_malformed_requests() {
+fn it_takes_no_other_method_and_outlasts_idle_and_malformed_requests() {
     let repo = Dir::repo(PLAN);
     let server = Server::start(&repo);
     let _idle = TcpStream::connect(server.address).unwrap();
-    for method in ["POST", "PUT", "DELETE", "OPTIONS"] {
+    for method in ["PUT", "DELETE", "OPTIONS"] {
         assert_refused(&server.ask(method, &server.token, "127.0.0.1"), 405);
     }
     assert_refused(&server.send("no request at all\r\n\r\n"), 400);
@@ -124,7 +168,7 @@ fn a_plan_or_repository_that_is_gone_for_a_while_leaves_the_last_page_with_the_r
 }
 
 #[test]
-fn the_browser_gets_the_token_from_a_private_file_that_goes_with_the_watcher() {
+fn the_browser_gets_the_token_from_a_private_file_that_goes_once_it_is_used() {
     let repo = Dir::repo(PLAN);
     let computer = repo.root();
     computer.script("bin/viewer", r#"echo "$1" > "$HOME/opened""#);
@@ -137,6 +181,60 @@ fn the_browser_gets_the_token_from_a_private_file_that_goes_with_the_watcher() {
     assert!(!file.contains(&server.token));
     assert!(computer.read(file).contains(&server.watcher.place));
     assert_eq!(Path::new(file).metadata().unwrap().permissions().mode() & 0o077, 0);
-    server.watcher.interrupt().ok();
+    server.page();
     assert!(!computer.has(file));
+}
+
+#[test]
+fn a_decision_from_another_origin_or_without_the_token_changes_nothing() {
+    let repo = rows(1);
+    StandIn::worker(&repo);
+    repo.shadow("run --hold");
+    let server = Server::start(&repo);
+    let (before, wish) = (repo.git(&["for-each-ref"]), server.wish("one", "approve"));
+    let own = server.origin();
+    for origin in [
+        "",
+        "Origin: null\r\n",
+        "Origin: https://board.example\r\n",
+        "Origin: http://127.0.0.1:1\r\n",
+        &format!("Origin: https://board.example\r\n{own}"),
+    ] {
+        assert_refused(&server.post(&server.token, origin, &wish), 403);
+    }
+    for path in ["", &server.token[..31]] {
+        assert_refused(&server.post(path, &own, &wish), 403);
+    }
+    assert_eq!(embedded(&server.page(), "freshness")["acts"], json!([]));
+    assert_eq!(repo.git(&["for-each-ref"]), before);
+    assert_eq!(server.decide(&wish)["state"], "done");
+    assert!(repo.has("0000.txt"));
+}
+
+#[test]
+fn a_decision_is_about_the_commit_that_was_seen_and_is_carried_out_once() {
+    let repo = rows(1);
+    StandIn::new(&repo, "claude", &format!("{DO_THE_ROW}; say Done."));
+    repo.shadow("run --hold");
+    let server = Server::start(&repo);
+    let stale = server.wish("one", "approve");
+    let kept = repo.git(&["rev-parse", "shadow-run/0000"]);
+    let more = repo.git(&["commit-tree", "-p", &kept, "-m", "More", &format!("{kept}^{{tree}}")]);
+    repo.git(&["branch", "-f", "shadow-run/0000", &more]);
+    assert!(server.decide(&stale)["problem"].to_string().contains("has changed"));
+    repo.git(&["branch", "-f", "shadow-run/0000", &kept]);
+}
+
+#[test]
+fn it_fetches_the_claims_of_other_clones_and_a_saved_page_says_how_old_they_are() {
+    let repo = Dir::repo(PLAN);
+    let other = repo.add_remote().clone_to("other");
+    other.shadow("throw bb22 --by codex").ok();
+    let saved = data(&repo.shadow("browse --out -").ok().stdout)["entities"][0].take();
+    assert_eq!(json!([saved["has_remote"], saved["fetched"]]), json!([true, null]));
+    let server = Server::start(&repo);
+    eventually("the claim shows", || {
+        let entity = data(&server.page())["entities"][0].take();
+        entity["rows"][1]["owner"] == "codex" && entity["fetched"].is_string()
+    });
 }

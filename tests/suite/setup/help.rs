@@ -60,7 +60,12 @@ fn every_command_is_in_a_group_and_has_examples_that_parse() {
                 .shadow(&format!("{words} --no-such-flag"))
                 // To an agent program, a hook's exit 2 means "block the agent".
                 .exits(if command == "hook" { 1 } else { 2 })
-                .says("'--no-such-flag'");
+                // `diff` leaves the flags that it does not know to git.
+                .says(if command == "diff" {
+                    "not in a git repository"
+                } else {
+                    "'--no-such-flag'"
+                });
         }
     }
     assert!(overview.lines().all(|line| line.chars().count() <= 110), "{overview}");
