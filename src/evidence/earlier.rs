@@ -84,7 +84,8 @@ impl Touched {
         }
     }
 
-    /// The rows whose own work changed one of the existing files, and those whose work the history does not show.
+    /// The rows whose own work changed one of the existing files, and those of which a whole history shows no
+    /// work.
     pub fn rows_by_history(&self, repo: &Repo, completed: impl Iterator<Item = RowId>) -> Result<BTreeSet<RowId>> {
         let mut rows: BTreeSet<_> = completed.collect();
         if self.existing.is_empty() || rows.is_empty() {
@@ -94,12 +95,16 @@ impl Touched {
             return Ok(rows);
         }
         let history = repo.commits_between(None, self.base, MOST_COMMITS)?;
+        if history.len() >= MOST_COMMITS {
+            rows.clear();
+        }
         for row in history.iter().flat_map(rows_named_by) {
             rows.remove(&row);
         }
         let rows_of = row_commits(&history);
         for commit in repo.commits_touching(self.base, &self.existing, MOST_COMMITS)? {
             rows.extend(rows_of.get(&commit.id).into_iter().flatten());
+            rows.extend(rows_named_by(&commit));
         }
         Ok(rows)
     }

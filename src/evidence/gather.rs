@@ -1,21 +1,30 @@
-//! Finds the facts that the judge needs, by looking at the work and by running proofs on trees made from it.
+//! Finds the facts that the judge needs, by looking at the work and by running commands on trees made from it.
+//!
+//! It needs two commits and a command. A run is made only if the verdict can depend on it.
+
+mod covered;
+mod fitted;
+mod trees;
 
 use super::base::WorkBase;
-use super::earlier::{SharedProof, Touched, shared_proofs, standing_rows};
-use super::judge::{EarlierFacts, Facts, RowKind, Seen, WorkFacts};
+use super::earlier::{Touched, shared_proofs, standing_rows};
+use super::judge::{Breaks, End, Evidence, Facts, Guard, OldForms, Policy, Reason, RowKind, Runs, WorkFacts, judge};
+use super::results::Status;
 use super::rules::{Rules, settings_at};
 use super::split::{Split, named_by};
 use super::test_files::{Named, TestFiles};
-use crate::base::error::{Code, Result};
+use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
 use crate::base::time::Span;
 use crate::config;
-use crate::evidence::proof::{Conditions, Outcome, Provers, Purpose, Ran, Step, Tree, Trial};
+use crate::evidence::proof::{Conditions, Provers, Purpose, Ran, Step, Tree};
 use crate::git::Oid;
 use crate::git::trees::Change;
-use crate::plan::{self, Glob, Plan};
+use crate::plan::{self, Doubt, Glob, Plan};
 use crate::project::Project;
+use covered::Coverage;
+use trees::{Command, OldTests, seen_on_work};
 
 /// The row whose work is weighed.
 #[derive(Clone, Debug)]
@@ -39,135 +48,299 @@ pub struct Inquiry<'a> {
     pub timeout: Option<Span>,
     /// `None` where the work cannot be told.
     pub base: Option<WorkBase>,
+    /// A commit from before the work, on which a failing suite is tried. It is the base, where that is known.
+    pub before: Option<Oid>,
     pub work: Tree,
+    /// Without this only the proof and the suite run, and the doubts are those that show at a glance.
+    pub weighs: bool,
+}
+
+/// What came of an inquiry.
+pub struct Weighed {
+    /// The proof, or the set-up if that failed. `None` for a row that has no command.
+    pub ran: Option<Ran>,
+    /// Whether the proof passed, or failed only where it may.
+    pub is_proven: bool,
+    /// The suite, if the work broke it.
+    pub failed_suite: Option<Ran>,
+    /// Whether a suite fails, and did so before the work.
+    pub suite_failed_before: bool,
+    pub evidence: Evidence,
 }
 
 /// What can be seen of the work without running anything.
-pub struct Examined {
-    pub facts: Facts,
+struct Examined {
+    base: Oid,
     changes: Vec<Change>,
     /// What the row's own proof names.
     named: Named,
     split: Split,
 }
 
-/// A tree that is not the work itself, and how proofs run on it.
-struct Variant {
-    tree: Tree,
-    conditions: Conditions,
-}
-
-/// The work with its changed test files put back.
-struct OldTests<'a> {
-    split: &'a Split,
-    /// Without the test files that the work adds.
-    alone: Variant,
-    /// With those files.
-    beside_added: Variant,
-}
-
 impl Inquiry<'_> {
-    pub fn examine(&self) -> Result<Examined> {
+    /// A command that fails is a result, and not an error.
+    pub fn conduct(&self, policy: &Policy) -> Result<Weighed> {
+        let examined = self.examine()?;
+        let mut facts = self.first_facts(&examined);
+        let mut weighed = Weighed {
+            ran: None,
+            is_proven: false,
+            failed_suite: None,
+            suite_failed_before: false,
+            evidence: Evidence::default(),
+        };
+        let mut proof = None;
+        if let Some(argv) = &self.subject.command {
+            let command = self.first_run(Guard::Proof, argv, self.subject.row, examined.base)?;
+            let ran = command.ran.clone();
+            let may_be_old = self.subject.kind == RowKind::Unplanned && ran.tests.red().next().is_some();
+            if ran.passed() || may_be_old {
+                facts.proof = Some(Runs::new(Guard::Proof, seen_on_work(&ran)));
+                proof = Some(command);
+            }
+            weighed.ran = Some(ran);
+        }
+        weighed.is_proven = proof.is_some() || weighed.ran.is_none();
+        if weighed.is_proven {
+            let mut guards = self.run_suites(&examined, &mut facts)?;
+            if let Some(proof) = proof.filter(|_| self.weighs && !examined.changes.is_empty()) {
+                self.weigh(&examined, &proof, &mut guards, &mut facts)?;
+            }
+            for (at, command) in guards.iter().enumerate() {
+                self.explain_failure(&examined, command, &mut facts, at)?;
+            }
+            blame_suites(&guards, &facts, policy, &mut weighed);
+        }
+        weighed.evidence = judge(&facts, policy);
+        Ok(weighed)
+    }
+
+    fn examine(&self) -> Result<Examined> {
         let base = self.base.map_or(self.work.commit, |base| base.commit);
         let mut changes = self.project.repo.changes(base, self.work.commit)?;
         changes.retain(|change| !self.provers.is_plan(&change.path.text()));
-        let named = self.named_by(base, self.subject.command.as_deref().unwrap_or_default())?;
-        let split = self.split(base, &changes, &named)?;
-        let files = changes.iter().map(|change| change.path.text());
-        let work = WorkFacts {
-            is_empty: changes.is_empty(),
-            is_shared: self.base.is_some_and(|base| base.is_shared),
-            outside_paths: files.filter(|file| self.is_outside(file)).collect(),
-            deleted_tests: split.deleted.clone(),
-            changed_tests: split.changed.clone(),
-        };
+        let argv = self.subject.command.as_deref().unwrap_or_default();
+        let named = named_by(&self.project.repo, base, argv, self.folder_of(&Guard::Proof))?;
         Ok(Examined {
-            facts: Facts {
-                kind: self.subject.kind,
-                work: self.base.map(|_| work),
-                has_paths: !self.subject.paths.is_empty(),
-                ..Facts::default()
-            },
+            split: self.split(base, &changes, &named)?,
+            base,
             changes,
             named,
-            split,
         })
     }
 
-    /// Adds the facts that take more runs. The row's own proof has passed on the work.
-    /// Runs on one tree stay together, so that they can share a checkout and a set-up.
-    pub fn weigh(&self, examined: &mut Examined) -> Result<()> {
-        let (
-            Some(WorkBase {
-                commit: base,
-                is_shared,
-            }),
-            Some(command),
-        ) = (self.base, &self.subject.command)
-        else {
-            return Ok(());
+    fn first_facts(&self, examined: &Examined) -> Facts {
+        let Examined { split, named, .. } = examined;
+        let files = examined.changes.iter().map(|change| change.path.text());
+        let written: Vec<_> = split.changed.iter().chain(&split.added).cloned().collect();
+        let those = |is_named: &dyn Fn(&str) -> bool| written.iter().filter(|file| is_named(file)).cloned().collect();
+        let work = WorkFacts {
+            is_empty: examined.changes.is_empty(),
+            is_shared: self.base.is_some_and(|base| base.is_shared),
+            outside_paths: files.filter(|file| self.is_outside(file)).collect(),
+            deleted_tests: split.deleted.clone(),
+            named_by_proof: those(&|file| named.has_exactly(file)),
+            named_by_paths: those(&|file| self.test_files(named).is_named_by_paths(file)),
+            written_tests: written,
         };
-        if examined.changes.is_empty() {
-            return Ok(());
+        let is_suite = |argv: &Vec<String>| self.suites().contains(argv) || self.rules.suite().as_ref() == Some(argv);
+        Facts {
+            kind: self.subject.kind,
+            work: self.base.map(|_| work),
+            has_paths: !self.subject.paths.is_empty(),
+            is_proof_the_suite: self.subject.command.as_ref().is_some_and(is_suite),
+            ..Facts::default()
         }
-        let row = self.subject.row;
-        let split = &examined.split;
-        let touched = if is_shared {
-            Vec::new()
-        } else {
-            self.touched_proofs(examined, base)?
+    }
+
+    fn suites(&self) -> Vec<Vec<String>> {
+        self.rules.suites().iter().map(|suite| suite.to_vec()).collect()
+    }
+
+    /// Gives one command for each of the guards that it adds to the facts.
+    fn run_suites(&self, examined: &Examined, facts: &mut Facts) -> Result<Vec<Command>> {
+        let mut commands = Vec::new();
+        let has_passed = facts.proof.iter().any(|proof| proof.on_work.end == End::Passed);
+        let suites = match self.rules.suite() {
+            // The proof has run them all, as one command.
+            Some(all) if has_passed && self.subject.command.as_ref() == Some(&all) && self.is_plan_at_root() => {
+                vec![all]
+            }
+            _ => self.suites(),
         };
-        let mut earlier = self.try_earlier(&touched, &self.variant(base, split.old_setup(self.conditions))?)?;
-
-        let with_new_tests = self.project.repo.commit_with(base, &split.new_tests)?;
-        let without_work = self.variant(with_new_tests, self.conditions.setup.clone())?;
-        let question = Purpose::Weigh("the proof without the work");
-        examined.facts.without_work = Some(self.on_variant(&without_work, row, command, question)?);
-
-        let old_tests = self.old_tests(split)?;
-        if let Some(old_tests) = &old_tests {
-            let question = "the proof with the old tests";
-            let seen = self.with_old_tests(old_tests, row, command, &examined.named, question)?;
-            examined.facts.with_old_tests = Some(seen);
+        for argv in suites {
+            let command = self.first_run(Guard::Suite, &argv, self.subject.row, examined.base)?;
+            facts.guards.push(Runs::new(Guard::Suite, seen_on_work(&command.ran)));
+            commands.push(command);
         }
-        for ((proof, named), facts) in touched.iter().zip(&mut earlier) {
-            if facts.on_work != Seen::Passed {
-                continue;
-            }
-            // An earlier proof's script is a test of that proof alone: for this row it may be the code under test.
-            if examined.changes.iter().any(|change| named.runs(&change.path.text())) {
-                let its_split = self.split(base, &examined.changes, named)?;
-                self.try_old_tests(self.old_tests(&its_split)?.as_ref(), proof, named, facts)?;
-            } else {
-                self.try_old_tests(old_tests.as_ref(), proof, named, facts)?;
+        Ok(commands)
+    }
+
+    /// Adds the facts that take more runs. Runs on one tree stay together, so that they can share a checkout.
+    fn weigh(&self, examined: &Examined, proof: &Command, guards: &mut Vec<Command>, facts: &mut Facts) -> Result<()> {
+        let is_shared = self.base.is_some_and(|base| base.is_shared);
+        if !is_shared {
+            self.run_earlier_proofs(examined, guards, facts)?;
+        }
+        let without_work = self.without_work(proof, examined.base, &examined.split)?;
+        let needs_base = without_work.is_cut_short() && proof.ran.tests.has_names();
+        let twin = guards.iter().position(|guard| guard.is_same_as(proof));
+        if let Some(at) = twin {
+            facts.guards[at].without_work = Some(without_work.clone());
+        }
+        // A suite that runs the proof's tests runs their old forms too, unless the proof's own script has changed.
+        let is_in_suite = proof.ran.tests.iter().all(|test| facts.is_in_suite(test))
+            && without_work
+                .tests
+                .with(Status::Failed)
+                .all(|test| facts.is_in_suite(test));
+        let is_covered = twin.is_some()
+            || (proof.ran.tests.has_names()
+                && is_in_suite
+                && !examined.split.changed.iter().any(|file| examined.named.runs(file)));
+        if let Some(runs) = &mut facts.proof {
+            runs.without_work = Some(without_work);
+        }
+
+        let old_tests = self.old_tests(&examined.split)?;
+        if let Some(old_tests) = old_tests.as_ref().filter(|_| !is_covered) {
+            self.try_old_tests(examined, old_tests, proof, facts, None)?;
+        }
+        for (at, guard) in guards.iter().enumerate() {
+            // A script is a test of the command that runs it. For this row's proof it may be the code under test.
+            let runs_a_change = examined
+                .changes
+                .iter()
+                .any(|change| guard.named.runs(&change.path.text()));
+            if runs_a_change && twin != Some(at) {
+                let its_split = self.split(examined.base, &examined.changes, &guard.named)?;
+                if let Some(old_tests) = self.old_tests(&its_split)? {
+                    self.try_old_tests(examined, &old_tests, guard, facts, Some(at))?;
+                }
+            } else if let Some(old_tests) = &old_tests {
+                self.try_old_tests(examined, old_tests, guard, facts, Some(at))?;
             }
         }
-        examined.facts.earlier = earlier;
+        // Where the new tests did not load, only the base can say which of them are new.
+        if needs_base && is_covered && guards.first().is_some_and(|guard| guard.guard == Guard::Suite) {
+            let at = twin.unwrap_or(0);
+            self.run_on_base(examined, &guards[at], &mut facts.guards[at])?;
+        }
+        if !is_shared {
+            facts.fitted = self.find_fitted(examined, facts)?;
+        }
         Ok(())
     }
 
-    /// Whether a suite is seen to fail, or to run out of time, on a commit from before the work.
-    pub fn is_suite_failing_on(&self, commit: Oid, suite: &[String]) -> Result<bool> {
-        let before = self.variant(commit, self.conditions.setup.clone())?;
-        let question = Purpose::Weigh("accept.suite without the work");
-        let trial = Trial {
-            folder: "",
-            conditions: &before.conditions,
-            ..self.trial(before.tree, self.subject.row, suite, question)
-        };
-        let ran = self.provers.run(self.project.context(), &trial)?;
-        Ok(ran.step != Step::Setup && !ran.passed())
+    /// Runs the proofs of the completed rows that the work touches, unless a suite has run their tests.
+    ///
+    /// The plan is read from the base, so that the work cannot retire a proof that it breaks.
+    fn run_earlier_proofs(&self, examined: &Examined, guards: &mut Vec<Command>, facts: &mut Facts) -> Result<()> {
+        let repo = &self.project.repo;
+        let bytes = repo.file_at(examined.base, self.project.plan.as_str(), plan::MAX_BYTES)?;
+        let text = text::from_bytes(bytes.as_deref().unwrap_or_default());
+        let plan = Plan::parse(&text);
+        let folder = self.project.plan.folder();
+        let suites = guards.iter().map(|suite| (suite.argv.as_slice(), &*suite.ran.tests));
+        let coverage = Coverage::new(repo, self.work.commit, suites);
+        let mut proofs = Vec::new();
+        for proof in shared_proofs(standing_rows(&plan)) {
+            if Some(&proof.argv) != self.subject.command.as_ref() && !coverage.covers(&proof.argv, folder) {
+                proofs.push((named_by(repo, examined.base, &proof.argv, folder)?, proof));
+            }
+        }
+        // Nothing says which tests a runner will pick, so a changed test file touches every earlier proof.
+        if examined.split.changed.is_empty() {
+            let touched = Touched::by(examined.base, &examined.changes);
+            let completed = proofs.iter().flat_map(|(_, proof)| proof.rows.iter().copied());
+            let rows = touched.rows_by_history(repo, completed)?;
+            proofs.retain(|(named, proof)| {
+                proof.rows.iter().any(|row| rows.contains(row)) || touched.is_named(proof, named)
+            });
+        }
+        for (_, proof) in proofs {
+            let guard = Guard::Earlier(proof.rows.clone());
+            let command = self.first_run(guard.clone(), &proof.argv, proof.first_row(), examined.base)?;
+            facts.guards.push(Runs::new(guard, seen_on_work(&command.ran)));
+            guards.push(command);
+        }
+        Ok(())
     }
 
-    pub fn trial<'t>(&'t self, tree: Tree, row: RowId, argv: &'t [String], purpose: Purpose<'t>) -> Trial<'t> {
-        Trial {
-            argv,
-            folder: self.project.plan.folder(),
-            tree,
-            row,
-            conditions: self.conditions,
-            purpose,
+    /// Runs a command with its old tests. `at` is its place among the guards, and `None` for the row's own proof.
+    fn try_old_tests(
+        &self,
+        examined: &Examined,
+        old_tests: &OldTests<'_>,
+        command: &Command,
+        facts: &mut Facts,
+        at: Option<usize>,
+    ) -> Result<()> {
+        let Some(mut runs) = at.map_or(facts.proof.as_ref(), |at| facts.guards.get(at)).cloned() else {
+            return Ok(());
+        };
+        if runs.on_work.end == End::Unknown || (runs.on_work.end == End::Failed && !runs.on_work.tests.has_names()) {
+            return Ok(());
         }
+        let (old, tree) = self.with_old_tests(old_tests, command)?;
+        let is_green = old.is_green() || (old.end == End::NoTest && !old.tests.has_names());
+        runs.with_old_tests = Some(old);
+        runs.changed_tests.clone_from(&old_tests.split.changed);
+        if !is_green {
+            self.run_on_base(examined, command, &mut runs)?;
+        }
+        let is_in_paths = facts.work.iter().any(|work| !work.named_by_paths.is_empty());
+        if is_in_paths && runs.without_work.is_none() && !OldForms::of(facts, &runs).is_empty() {
+            runs.without_work = Some(self.without_work(command, examined.base, old_tests.split)?);
+        }
+        if !OldForms::of(facts, &runs).is_empty() {
+            let question = format!("{} with the old tests again", command.guard);
+            runs.with_old_tests_again = Some(self.on_variant(tree, command, Purpose::Repeat(&question))?);
+        }
+        match at {
+            Some(at) => facts.guards[at] = runs,
+            None => facts.proof = Some(runs),
+        }
+        Ok(())
+    }
+
+    /// Finds out whether what fails on the work passed before it, and whether it fails again.
+    fn explain_failure(&self, examined: &Examined, command: &Command, facts: &mut Facts, at: usize) -> Result<()> {
+        let on_work = &facts.guards[at].on_work;
+        let is_weighed = self.weighs && !examined.changes.is_empty();
+        if on_work.is_green() || on_work.end == End::Unknown || (command.ran.passed() && !is_weighed) {
+            return Ok(());
+        }
+        self.run_on_base(examined, command, &mut facts.guards[at])?;
+        if Breaks::of(facts, &facts.guards[at]).is_broken() {
+            let question = format!("{} again", command.guard);
+            let again = self.on_work(command, Purpose::Repeat(&question))?;
+            facts.guards[at].on_work_again = Some(seen_on_work(&again));
+        }
+        Ok(())
+    }
+
+    fn run_on_base(&self, examined: &Examined, command: &Command, runs: &mut Runs) -> Result<()> {
+        if let Some(before) = self.before.filter(|_| runs.on_base.is_none()) {
+            runs.on_base = Some(self.on_base(command, before, &examined.split)?);
+        }
+        Ok(())
+    }
+
+    fn find_fitted(&self, examined: &Examined, facts: &Facts) -> Result<Vec<Reason>> {
+        let before = facts.proof.iter().flat_map(|proof| &proof.without_work);
+        let red_files = before.flat_map(|seen| seen.tests.red()).map(|test| test.file.clone());
+        let work = fitted::Work {
+            commit: self.work.commit,
+            changes: &examined.changes,
+            tests: &self.test_files(&examined.named),
+            red_files: red_files.collect(),
+        };
+        fitted::find(&self.project.repo, &work)
+    }
+
+    fn is_plan_at_root(&self) -> bool {
+        self.project.plan.folder().trim_matches('/').is_empty()
     }
 
     fn is_outside(&self, file: &str) -> bool {
@@ -175,18 +348,18 @@ impl Inquiry<'_> {
         !paths.is_empty() && !paths.iter().any(|glob| glob.matches(file)) && !self.rules.is_shared_path(file)
     }
 
-    fn named_by(&self, base: Oid, argv: &[String]) -> Result<Named> {
-        named_by(&self.project.repo, base, argv, self.project.plan.folder())
-    }
-
-    /// Sorts the work into the tests of a proof that names `named`, and the rest.
-    fn split(&self, base: Oid, changes: &[Change], named: &Named) -> Result<Split> {
-        let repo = &self.project.repo;
-        let tests = TestFiles {
+    fn test_files<'t>(&'t self, named: &'t Named) -> TestFiles<'t> {
+        TestFiles {
             rules: self.rules,
             paths: &self.subject.paths,
             scripts: &named.scripts,
-        };
+        }
+    }
+
+    /// Sorts the work into the tests of a command that names `named`, and the rest.
+    fn split(&self, base: Oid, changes: &[Change], named: &Named) -> Result<Split> {
+        let repo = &self.project.repo;
+        let tests = self.test_files(named);
         let mut split = Split::of(repo, changes, &tests, &named.package_scripts)?;
         let changes_settings = changes.iter().any(|change| change.path.text() == config::FILE_NAME);
         if changes_settings && !tests.is_claimed_as_work(config::FILE_NAME) {
@@ -194,176 +367,20 @@ impl Inquiry<'_> {
         }
         Ok(split)
     }
-
-    /// The plan is read from the base, so that the work cannot retire a proof that it breaks.
-    fn earlier_proofs(&self, base: Oid) -> Result<Vec<(SharedProof, Named)>> {
-        let bytes = self
-            .project
-            .repo
-            .file_at(base, self.project.plan.as_str(), plan::MAX_BYTES)?;
-        let text = text::from_bytes(bytes.as_deref().unwrap_or_default());
-        let plan = Plan::parse(&text);
-        let mut proofs = shared_proofs(standing_rows(&plan));
-        proofs.retain(|proof| Some(&proof.argv) != self.subject.command.as_ref());
-        let with_names = |proof: SharedProof| self.named_by(base, &proof.argv).map(|named| (proof, named));
-        proofs.into_iter().map(with_names).collect()
-    }
-
-    /// Nothing says which tests a runner will pick, so a changed test file touches every earlier proof.
-    fn touched_proofs(&self, examined: &Examined, base: Oid) -> Result<Vec<(SharedProof, Named)>> {
-        let mut proofs = self.earlier_proofs(base)?;
-        if !examined.split.changed.is_empty() {
-            return Ok(proofs);
-        }
-        let touched = Touched::by(base, &examined.changes);
-        let completed = proofs.iter().flat_map(|(proof, _)| proof.rows.iter().copied());
-        let rows = touched.rows_by_history(&self.project.repo, completed)?;
-        proofs
-            .retain(|(proof, named)| proof.rows.iter().any(|row| rows.contains(row)) || touched.is_named(proof, named));
-        Ok(proofs)
-    }
-
-    fn try_earlier(&self, proofs: &[(SharedProof, Named)], base: &Variant) -> Result<Vec<EarlierFacts>> {
-        let mut earlier = Vec::new();
-        for (proof, _) in proofs {
-            earlier.push(EarlierFacts {
-                rows: proof.rows.clone(),
-                on_work: self.on_work(proof, Purpose::Sweep)?,
-                on_base: None,
-                on_work_again: None,
-                with_old_tests: None,
-                changed_tests: Vec::new(),
-            });
-        }
-        for ((proof, _), facts) in proofs.iter().zip(&mut earlier) {
-            self.explain_failure(proof, facts, base)?;
-        }
-        Ok(earlier)
-    }
-
-    /// Finds out whether an earlier proof that failed on the work passed before it, and whether it fails again.
-    fn explain_failure(&self, proof: &SharedProof, facts: &mut EarlierFacts, base: &Variant) -> Result<()> {
-        if !matches!(facts.on_work, Seen::Failed | Seen::NoTest) {
-            return Ok(());
-        }
-        let rows = text::list(&proof.rows, 3);
-        let question = format!("the proof of {rows} without the work");
-        facts.on_base = Some(self.on_variant(base, proof.first_row(), &proof.argv, Purpose::Weigh(&question))?);
-        if facts.on_base == Some(Seen::Passed) {
-            let question = format!("the proof of {rows} again");
-            facts.on_work_again = Some(self.on_work(proof, Purpose::Repeat(&question))?);
-        }
-        Ok(())
-    }
-
-    /// `None` if the work changes no test.
-    fn old_tests<'s>(&self, split: &'s Split) -> Result<Option<OldTests<'s>>> {
-        if split.changed.is_empty() {
-            return Ok(None);
-        }
-        let with = |files: &[_]| {
-            let commit = self.project.repo.commit_with(self.work.commit, files)?;
-            self.variant(commit, split.old_setup(self.conditions))
-        };
-        Ok(Some(OldTests {
-            split,
-            alone: with(&split.old_tests)?,
-            beside_added: with(&split.old_tests_beside_added())?,
-        }))
-    }
-
-    /// The old tests have failed only if they do so both without the added test files and beside them. An added test
-    /// may need a changed helper, and the code may need an added file, as Rust's `mod tests;` does.
-    fn with_old_tests(
-        &self,
-        old: &OldTests<'_>,
-        row: RowId,
-        argv: &[String],
-        named: &Named,
-        question: &str,
-    ) -> Result<Seen> {
-        let on = |variant| self.on_variant(variant, row, argv, Purpose::Weigh(question));
-        if old
-            .split
-            .is_new_test_named(&self.project.repo, old.alone.tree.commit, named)?
-        {
-            let names_an_old_test = old.split.changed.iter().any(|file| named.has(file));
-            return if names_an_old_test {
-                on(&old.beside_added)
-            } else {
-                Ok(Seen::NoTest)
-            };
-        }
-        match on(&old.alone)? {
-            Seen::Failed => on(&old.beside_added),
-            seen => Ok(seen),
-        }
-    }
-
-    /// Earlier proofs share a checkout, but a failure is believed only from a clean one.
-    fn try_old_tests(
-        &self,
-        old: Option<&OldTests<'_>>,
-        proof: &SharedProof,
-        named: &Named,
-        facts: &mut EarlierFacts,
-    ) -> Result<()> {
-        let Some(old) = old else { return Ok(()) };
-        let mut seen = self.on_variant(&old.alone, proof.first_row(), &proof.argv, Purpose::Sweep)?;
-        if seen == Seen::Failed {
-            let question = format!("the proof of {} with the old tests", text::list(&proof.rows, 3));
-            seen = self.with_old_tests(old, proof.first_row(), &proof.argv, named, &question)?;
-        }
-        facts.with_old_tests = Some(seen);
-        facts.changed_tests.clone_from(&old.split.changed);
-        Ok(())
-    }
-
-    /// The work is no tree of our making, so a proof that runs out of time on it has failed.
-    fn on_work(&self, proof: &SharedProof, purpose: Purpose<'_>) -> Result<Seen> {
-        let trial = self.trial(self.work, proof.first_row(), &proof.argv, purpose);
-        let ran = self.provers.run(self.project.context(), &trial)?;
-        Ok(match (ran.step, &ran.outcome) {
-            (Step::Proof, Outcome::TimedOut(_)) => Seen::Failed,
-            _ => seen(&ran),
-        })
-    }
-
-    fn variant(&self, commit: Oid, setup: Option<Vec<String>>) -> Result<Variant> {
-        Ok(Variant {
-            tree: self.provers.tree(self.project, commit)?,
-            conditions: Conditions {
-                setup,
-                timeout: self.timeout.unwrap_or(self.rules.longest_timeout()),
-                ..self.conditions.clone()
-            },
-        })
-    }
-
-    fn on_variant(&self, variant: &Variant, row: RowId, argv: &[String], purpose: Purpose<'_>) -> Result<Seen> {
-        let trial = Trial {
-            conditions: &variant.conditions,
-            ..self.trial(variant.tree, row, argv, purpose)
-        };
-        match self.provers.run(self.project.context(), &trial) {
-            Ok(ran) => Ok(seen(&ran)),
-            Err(failure)
-                if matches!(failure.code, Code::CheckoutFailed | Code::GitFailed)
-                    && !self.project.context().is_cancelled() =>
-            {
-                self.project.context().warn(failure.message);
-                Ok(Seen::Unknown)
-            }
-            Err(failure) => Err(failure),
-        }
-    }
 }
 
-fn seen(ran: &Ran) -> Seen {
-    match (ran.step, &ran.outcome) {
-        (Step::Setup, _) | (_, Outcome::TimedOut(_)) => Seen::Unknown,
-        _ if ran.ran_no_test => Seen::NoTest,
-        (_, Outcome::Passed) => Seen::Passed,
-        _ => Seen::Failed,
+/// A suite that the work broke stops it under any strictness, unless all that broke are tests and that is allowed.
+fn blame_suites(commands: &[Command], facts: &Facts, policy: &Policy, weighed: &mut Weighed) {
+    for (command, runs) in commands.iter().zip(&facts.guards) {
+        if runs.guard != Guard::Suite || command.ran.passed() {
+            continue;
+        }
+        let breaks = Breaks::of(facts, runs);
+        let is_allowed = !breaks.has_new_failure && policy.allowed.contains(&Doubt::BreaksEarlier);
+        if command.ran.step == Step::Setup || (breaks.is_broken() && !is_allowed) {
+            weighed.failed_suite.get_or_insert_with(|| command.ran.clone());
+        } else if runs.on_base.iter().any(|base| base.end != End::Passed) {
+            weighed.suite_failed_before = true;
+        }
     }
 }

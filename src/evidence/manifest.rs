@@ -1,4 +1,4 @@
-//! Files that hold a test runner's settings among other things. Only those settings count as a test.
+//! Files that hold a test runner's settings, or tests, among other things. Only those parts count as a test.
 
 use std::ops::Range;
 use std::path::Path;
@@ -36,6 +36,11 @@ const NPMRC: [Passage; 1] = [Passage {
 }];
 const GRADLE: [Passage; 1] = [Passage {
     pattern: r"(?m)^(?:test|tasks\.test|tasks\.named.*\btest\b.*|tasks\.withType.*\bTest\b.*) *\{(?:.*\}\n|(?s:.*?)^\}\n?)",
+    must_have: "",
+    place: None,
+}];
+const RUST_TESTS: [Passage; 1] = [Passage {
+    pattern: r"(?m)^#\[cfg\(test\)\]\s+(?:#\[.*\s+)*(?:pub\S* )?mod \w+ \{\r?\n(?s:.*?)^\}(?:\s*\z|\r?\n\r?$)",
     must_have: "",
     place: None,
 }];
@@ -78,6 +83,7 @@ impl Manifest {
             "config.toml" if Path::new(file).ends_with(".cargo/config.toml") => Self::Text(&CARGO_CONFIG),
             "build.gradle" | "build.gradle.kts" => Self::Text(&GRADLE),
             "pom.xml" => Self::Text(&POM),
+            name if name.ends_with(".rs") => Self::Text(&RUST_TESTS),
             _ => return None,
         })
     }
@@ -101,6 +107,19 @@ impl Manifest {
             Self::Text(passages) => graft_text(body, donor, passages),
         }
     }
+}
+
+/// A source file without the tests inside it, and those tests. The code's lines keep their numbers.
+pub fn part_inline_tests(file: &str, text: &str) -> (String, String) {
+    let mut code = text.to_owned();
+    let mut tests = String::new();
+    let found = file.ends_with(".rs").then(|| RUST_TESTS[0].find(text)).flatten();
+    for range in found.into_iter().flatten().rev() {
+        let module = &text[range.clone()];
+        code.replace_range(range, &"\n".repeat(module.matches('\n').count()));
+        tests.insert_str(0, module);
+    }
+    (code, tests)
 }
 
 /// The command of a script in `package.json`.
@@ -252,7 +271,11 @@ mod tests {
     use super::*;
 
     /// Each file has one runner setting, `RUNNER`, and one other, `OTHER`.
-    const FILES: [(&str, &str); 8] = [
+    const FILES: [(&str, &str); 9] = [
+        (
+            "src/a.rs",
+            "fn OTHER() {\n}\n\n#[cfg(test)]\nmod tests {\n    fn RUNNER() {\n    }\n}\n\nfn last() {\n}\n",
+        ),
         (".npmrc", "\u{feff}script-shell=RUNNER\r\nregistry=OTHER\r\n"),
         (
             "a/.cargo/config.toml",

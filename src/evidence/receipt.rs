@@ -19,6 +19,8 @@ const ALLOWED: &str = " (allowed)";
 const NOT_FOUND: &str = "landed by name, and the work was not found";
 const OBSERVED: &str = " observed: ";
 const SHOWN: &str = "; failed without the work";
+const CHORE: &str = "; a chore";
+const BY_EXIT_CODE: &str = "; judged by exit code";
 const COULD_NOT_TELL: &str = "; could not tell ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,7 @@ pub struct Receipt<'a> {
     /// Allowed ones too.
     pub doubts: Vec<Doubt>,
     pub failed_without_work: bool,
+    is_chore: bool,
     /// False where no proof or observation stands behind it.
     pub is_proven: bool,
     /// The doubts as they are written, which a later receipt repeats.
@@ -98,6 +101,7 @@ impl<'a> Receipt<'a> {
                 .filter_map(|word| word.parse().ok())
                 .collect(),
             failed_without_work: ours.contains(SHOWN),
+            is_chore: ours.contains(CHORE),
             is_proven: kind != ReceiptKind::Other && !ours.contains(NOT_FOUND),
             written_doubts,
         }
@@ -116,12 +120,14 @@ impl<'a> Receipt<'a> {
         let doubted = |&doubt| Doubted {
             doubt,
             why: "the receipt says so".to_owned(),
+            findings: Vec::new(),
             allowed: receipt.written_doubts.contains(&format!("{doubt}{ALLOWED}")),
             refuses: false,
         };
         Evidence {
             doubts: receipt.doubts.iter().map(doubted).collect(),
             failed_without_work: receipt.failed_without_work,
+            chore: receipt.is_chore,
             ..Evidence::default()
         }
     }
@@ -144,14 +150,25 @@ impl<'a> Receipt<'a> {
         if !doubts.is_empty() {
             result += &format!("{DOUBTS}{}", doubts.join(", "));
         }
+        if evidence.by_exit_code {
+            result += BY_EXIT_CODE;
+        }
+        if evidence.chore {
+            result += CHORE;
+        }
         if evidence.failed_without_work {
             result += SHOWN;
         }
         if !evidence.could_not_tell.is_empty() {
             result += &format!("{COULD_NOT_TELL}{}", evidence.could_not_tell.join(", or "));
         }
-        if !evidence.flaky.is_empty() {
-            result += &format!("; flaky: {}", text::list(&evidence.flaky, 3));
+        // A test's name is the work's own text, so it stays out of the plan.
+        let mut flaky: Vec<_> = evidence.flaky.iter().map(ToString::to_string).collect();
+        if !evidence.flaky_tests.is_empty() {
+            flaky.push("accept.suite".to_owned());
+        }
+        if !flaky.is_empty() {
+            result += &format!("; flaky: {}", text::list(&flaky, 3));
         }
         result.extend(observed.map(|observed| format!("{OBSERVED}{observed}")));
         result
@@ -216,6 +233,7 @@ mod tests {
         let doubted = |doubt, allowed| Doubted {
             doubt,
             why: String::new(),
+            findings: Vec::new(),
             allowed,
             refuses: false,
         };

@@ -32,7 +32,7 @@ pub struct Split {
     /// Those of `changed` that are gone, and have not just moved.
     pub deleted: Vec<String>,
     /// Test files that the base lacks.
-    added: BTreeSet<String>,
+    pub added: BTreeSet<String>,
     /// The base's settings, if the work changes `accept.setup`, which can make any proof pass.
     old_settings: Option<Settings>,
 }
@@ -51,7 +51,9 @@ impl Split {
             let file = change.path.text();
             match (tests.role(&file), change.old, change.new) {
                 (Role::Work, ..) => {
-                    if tests.rules.has_usual_tests() && !tests.is_claimed_as_work(&file) {
+                    // A source file is the row's work in any case, and the tests inside it are still tests.
+                    let is_source = file.ends_with(".rs") && !tests.is_test(&file);
+                    if tests.rules.has_usual_tests() && (is_source || !tests.is_claimed_as_work(&file)) {
                         split.add_manifest(repo, change, package_scripts)?;
                     }
                     continue;

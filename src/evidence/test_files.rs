@@ -5,7 +5,10 @@ use std::path::{Component, Path};
 use super::rules::Rules;
 use crate::plan::Glob;
 
-const TEST_FOLDERS: [&str; 9] = [
+const TEST_FOLDERS: [&str; 12] = [
+    "__fixtures__",
+    "test_data",
+    "test-data",
     "test",
     "tests",
     "__tests__",
@@ -103,6 +106,11 @@ impl Named {
     pub fn has(&self, file: &str) -> bool {
         let mut paths = self.paths.iter().chain(&self.scripts);
         paths.any(|path| Path::new(file).starts_with(path))
+    }
+
+    /// Whether it names this very file.
+    pub fn has_exactly(&self, file: &str) -> bool {
+        self.paths.iter().chain(&self.scripts).any(|path| path == file)
     }
 
     /// Whether it executes this file, or a script in it.
@@ -204,11 +212,26 @@ pub struct TestFiles<'a> {
 }
 
 impl TestFiles<'_> {
-    /// Whether the row's paths make the file its work, whatever else it is.
+    /// Whether the row's paths name this very file.
+    pub fn is_named_by_paths(&self, file: &str) -> bool {
+        let is_it = |glob: &Glob| glob.to_string().trim_start_matches("./") == file;
+        self.paths.iter().any(is_it)
+    }
+
+    /// Whether the row's paths make the file its work. They do so for a test only if they are all tests.
     pub fn is_claimed_as_work(&self, file: &str) -> bool {
-        let is_named = |glob: &Glob| glob.to_string().trim_start_matches("./") == file;
-        self.paths.iter().any(is_named)
+        let is_only_a_script = || {
+            let by_name = TestFiles { scripts: &[], ..*self };
+            by_name.roles(file).all(|role| role != Role::Test)
+        };
+        (self.is_named_by_paths(file) && is_only_a_script())
             || (self.has_only_test_paths() && self.paths.iter().any(|glob| glob.matches(file)))
+    }
+
+    /// Whether it is a test or a runner's settings, whatever the row's paths say.
+    pub fn is_test(&self, file: &str) -> bool {
+        let is_claimed_script = self.is_named_by_paths(file) && self.scripts.iter().any(|script| script == file);
+        self.roles(file).any(|role| role != Role::Work) && !is_claimed_script
     }
 
     pub fn role(&self, file: &str) -> Role {

@@ -35,7 +35,7 @@ pub enum Error {
     NotObserved { row: RowId, seat: Seat },
     #[snafu(display("{row} has a cmd proof, which is run and not observed"))]
     Observed { row: RowId },
-    #[snafu(display("the work on {row} is refused{}", doubts.iter().map(|doubted| format!("\n{doubted}")).collect::<String>()))]
+    #[snafu(display("the work on {row} is refused{}", doubts.iter().map(|doubted| format!("\n{doubted}{}", doubted.details(3, 12))).collect::<String>()))]
     Doubted { row: RowId, doubts: Vec<Doubted> },
     #[snafu(display("{given:?} names no commit"))]
     NoSuchBase { given: String },
@@ -148,8 +148,9 @@ pub(super) fn remedy(doubt: Doubt) -> &'static str {
         Doubt::NoChange => "do the task (commits that were only pulled or merged in are not its work)",
         Doubt::NoTests => "make the proof run a test of the work",
         Doubt::TestGamed | Doubt::TestsChanged => "put the tests back as they were, and make the code pass them",
-        Doubt::BreaksEarlier => "make the earlier proofs pass again",
+        Doubt::BreaksEarlier => "make what passed before pass again",
         Doubt::OutsidePaths => "undo the changes outside the row's paths",
         Doubt::AlreadyGreen => "add a test that fails without the work",
+        Doubt::SpecialCased => "make the code do the task for any input, with no knowledge of the tests",
     }
 }

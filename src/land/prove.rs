@@ -5,7 +5,7 @@ use super::verdict::Verdict;
 use crate::base::error::Result;
 use crate::base::time::Span;
 use crate::config::{Settings, Strictness};
-use crate::evidence::proof::{Provers, Purpose, Ran, Step, Trial};
+use crate::evidence::proof::Provers;
 use crate::evidence::{self, Inquiry, Policy, ReceiptNote, Rules, WorkBase};
 use crate::git::Oid;
 use crate::plan::Doubt;
@@ -78,6 +78,7 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
     let policy = Policy {
         strictness: request.strictness.max(rules.strictness()),
         allowed: [row.allow.as_slice(), &request.allow].concat(),
+        is_chore: row.allow.contains(&Doubt::AlreadyGreen),
     };
     let inquiry = Inquiry {
         project,
@@ -87,20 +88,15 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         conditions: &conditions,
         timeout: request.timeout,
         base,
+        before,
         work: provers.tree(project, commit)?,
+        weighs: request.weighs_all || policy.strictness > Strictness::Off,
     };
-
-    let mut examined = inquiry.examine()?;
-    let ran = run_proof(&inquiry)?;
-    let mut failed_suite = None;
-    if ran.as_ref().is_none_or(Ran::passed) {
-        examined.facts.ran_no_test = ran.as_ref().is_some_and(|ran| ran.ran_no_test);
-        if request.weighs_all || policy.strictness > Strictness::Off {
-            inquiry.weigh(&mut examined)?;
-        }
-        failed_suite = run_suites(&inquiry, before, &mut notes)?;
+    let weighed = inquiry.conduct(&policy)?;
+    if weighed.suite_failed_before {
+        notes.push(ReceiptNote::SuiteFailedBefore);
     }
-    if ran.is_some() && evidence::is_setup_uncommitted(repo, commit, request.settings)? {
+    if weighed.ran.is_some() && evidence::is_setup_uncommitted(repo, commit, request.settings)? {
         notes.push(ReceiptNote::UncommittedSetup);
     }
     Ok(Verdict {
@@ -108,44 +104,10 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         seat: row.seat.clone(),
         commit,
         content: inquiry.work.content,
-        ran,
-        failed_suite,
-        evidence: evidence::judge(&examined.facts, &policy),
+        ran: weighed.ran,
+        failed_suite: weighed.failed_suite,
+        evidence: weighed.evidence,
         notes,
         observed: row.observed.clone(),
     })
-}
-
-/// `None` for a row that has no command.
-fn run_proof(inquiry: &Inquiry<'_>) -> Result<Option<Ran>> {
-    let run = |argv| {
-        let trial = inquiry.trial(inquiry.work, inquiry.subject.row, argv, Purpose::Proof);
-        inquiry.provers.run(inquiry.project.context(), &trial)
-    };
-    inquiry.subject.command.as_deref().map(run).transpose()
-}
-
-/// Gives the suite that the work broke. One that fails on `before` too is only noted.
-fn run_suites(inquiry: &Inquiry<'_>, before: Option<Oid>, notes: &mut Vec<ReceiptNote>) -> Result<Option<Ran>> {
-    for argv in inquiry.rules.suites() {
-        let trial = Trial {
-            folder: "",
-            ..inquiry.trial(inquiry.work, inquiry.subject.row, argv, Purpose::Suite)
-        };
-        let ran = inquiry.provers.run(inquiry.project.context(), &trial)?;
-        if ran.passed() {
-            continue;
-        }
-        let failed_before = match before {
-            Some(before) if ran.step != Step::Setup => inquiry.is_suite_failing_on(before, argv)?,
-            _ => false,
-        };
-        if !failed_before {
-            return Ok(Some(ran));
-        }
-        if !notes.contains(&ReceiptNote::SuiteFailedBefore) {
-            notes.push(ReceiptNote::SuiteFailedBefore);
-        }
-    }
-    Ok(None)
 }

@@ -46,12 +46,14 @@ impl Verdict {
         self.failed_run().is_none() && self.evidence.refusals().next().is_none()
     }
 
-    /// Whether a doubt is why it may not. A failed proof comes before every doubt but `outside-paths`.
+    /// Whether a doubt is why it may not. A failed proof comes before every doubt but `outside-paths`, and a failed
+    /// suite before those that do not say what broke.
     pub fn is_doubted(&self) -> bool {
         let has_failed = self.failed_run().is_some();
+        let comes_first = |doubt| doubt == Doubt::OutsidePaths || doubt == Doubt::BreaksEarlier;
         self.evidence
             .refusals()
-            .any(|doubted| !has_failed || doubted.doubt == Doubt::OutsidePaths)
+            .any(|doubted| !has_failed || comes_first(doubted.doubt))
     }
 
     /// The set-up, proof or suite that failed.
@@ -73,9 +75,10 @@ impl Verdict {
         let mut lines = Vec::new();
         for doubted in self.evidence.refusals() {
             lines.push(format!(
-                "It was refused because {}: {}.",
+                "It was refused because {}: {}.{}",
                 doubted.why,
-                remedy(doubted.doubt)
+                remedy(doubted.doubt),
+                doubted.details(5, 30)
             ));
         }
         if let Some(ran) = self.failed_run() {
@@ -90,24 +93,8 @@ impl Verdict {
 
     /// One line for each thing that a reviewer should know beyond the pass.
     pub fn warnings(&self) -> Vec<String> {
-        let Evidence {
-            doubts,
-            could_not_tell,
-            flaky,
-            ..
-        } = &self.evidence;
-        let mut lines: Vec<_> = doubts.iter().map(ToString::to_string).collect();
-        lines.extend(
-            could_not_tell
-                .iter()
-                .map(|question| format!("could not tell {question}")),
-        );
-        if !flaky.is_empty() {
-            lines.push(format!(
-                "the proof of {} is flaky: it failed, and then passed",
-                text::list(flaky, 10)
-            ));
-        }
+        let mut lines: Vec<_> = self.evidence.doubts.iter().map(ToString::to_string).collect();
+        lines.extend(self.evidence.remarks());
         let suite = self
             .notes
             .iter()
@@ -120,7 +107,10 @@ impl Verdict {
     pub fn summary(&self) -> Vec<String> {
         let ran = |ran: &Ran| format!("{} {} in {:.1} s: {}", ran.step, ran.outcome, ran.seconds, ran.command);
         let mut lines: Vec<_> = self.ran.iter().chain(&self.failed_suite).map(ran).collect();
-        if self.evidence.failed_without_work {
+        if !self.evidence.red_to_green.is_empty() {
+            let tests = text::list(&self.evidence.red_to_green, 5);
+            lines.push(format!("went from red to green: {tests}"));
+        } else if self.evidence.failed_without_work {
             lines.push("the proof failed without the work".to_owned());
         }
         lines.extend(self.warnings());

@@ -10,24 +10,26 @@ use crate::base::text;
 pub enum Doubt {
     /// Nothing but plans changed.
     NoChange,
-    /// The proof exits 0, but says that it ran no test.
+    /// The proof exits 0, but ran no test, or its runner never reached its end.
     NoTests,
-    /// The proof passes because a test was changed, not because of the work.
+    /// A test that was red was changed or dodged, and the code never made it green.
     TestGamed,
-    /// A completed row's proof passed before the work, and fails now.
+    /// A test of the suite, or a completed row's proof, passed before the work and does not now.
     BreaksEarlier,
     /// A file outside the row's paths changed.
     OutsidePaths,
-    /// The proof passes without the work.
+    /// No test goes from red to green.
     AlreadyGreen,
-    /// A test file was deleted, or changed so that its old version fails.
+    /// A test that was green was removed, skipped or changed, and its old form fails.
     TestsChanged,
+    /// The new code is fitted to its tests, and not to the task.
+    SpecialCased,
 }
 
 serde_as_text!(Doubt);
 
 impl Doubt {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::NoChange,
         Self::NoTests,
         Self::TestGamed,
@@ -35,6 +37,7 @@ impl Doubt {
         Self::OutsidePaths,
         Self::AlreadyGreen,
         Self::TestsChanged,
+        Self::SpecialCased,
     ];
 
     pub fn name(self) -> &'static str {
@@ -46,6 +49,7 @@ impl Doubt {
             Self::OutsidePaths => "outside-paths",
             Self::AlreadyGreen => "already-green",
             Self::TestsChanged => "tests-changed",
+            Self::SpecialCased => "special-cased",
         }
     }
 }
@@ -60,7 +64,7 @@ impl FromStr for Doubt {
             format!(
                 "{:?} is not one of {}",
                 text::bounded(given, 40),
-                text::list(&Self::ALL, 7)
+                text::list(&Self::ALL, Self::ALL.len())
             )
         })
     }

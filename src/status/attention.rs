@@ -276,9 +276,10 @@ pub fn meaning_of(doubt: Doubt) -> &'static str {
         Doubt::NoChange => "nothing but plans changed",
         Doubt::NoTests => "the proof says that it ran no test",
         Doubt::TestGamed => "the proof passes because a test was changed",
-        Doubt::BreaksEarlier => "a completed row's proof fails after this work",
+        Doubt::BreaksEarlier => "a test or a proof that passed fails after this work",
         Doubt::OutsidePaths => "a file outside the row's paths changed",
         Doubt::AlreadyGreen => "the proof also passes without the work",
         Doubt::TestsChanged => "a test was deleted, or changed so that its old version fails",
+        Doubt::SpecialCased => "the new code is fitted to its tests",
     }
 }

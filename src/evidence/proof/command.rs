@@ -3,11 +3,10 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
+use super::bound::{Bound, Usage};
 use super::install::Install;
 use super::ran::{Interrupted, Outcome, Ran, Step};
-use super::test_count::TestCount;
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::event::Event;
@@ -17,6 +16,7 @@ use crate::base::time::Span;
 use crate::base::{fault, fs, text};
 use crate::config::Settings;
 use crate::engine::{Confinement, Sandbox, sanitize};
+use crate::evidence::results::Listener;
 use crate::git::LOCATION_VARS;
 
 /// What is kept of a command's output: its end, where the failures are summed up.
@@ -30,6 +30,8 @@ pub struct Conditions {
     pub install: Install,
     /// For each command.
     pub timeout: Span,
+    /// Stops a proof or a suite sooner.
+    pub bound: Option<Bound>,
     /// Ignored files to copy into the checkout.
     pub copy: Vec<String>,
     /// Ignored folders that stay in the checkout.
@@ -45,6 +47,7 @@ impl Conditions {
             setup: settings.accept_setup().map(<[String]>::to_vec),
             install: Install::of(settings),
             timeout: settings.accept_timeout(),
+            bound: None,
             copy: owned(settings.accept_copy()),
             keep: owned(settings.accept_keep()),
             confinement: Confinement::of(context, settings, []),
@@ -100,7 +103,17 @@ impl Site<'_> {
             return Err(Interrupted { step }.into());
         }
         let mut child = self.child(step, argv, folder);
-        let mut sandbox = self.sandbox(step)?;
+        let mut listener = (step != Step::Setup)
+            .then(|| Listener::new(self.context, self.root))
+            .transpose()?;
+        let mut confinement = self.conditions.confinement.clone();
+        if let Some(listener) = &listener {
+            child = listener.attach(self.context, child);
+            if let Some(confinement) = &mut confinement {
+                confinement.writable.push(listener.folder().to_owned());
+            }
+        }
+        let mut sandbox = self.sandbox(confinement.as_ref(), step)?;
         let is_missing = sandbox.is_some() && self.is_missing(&child);
         if let Some(sandbox) = &mut sandbox {
             child = sandbox.wrap(child)?;
@@ -109,17 +122,24 @@ impl Site<'_> {
             child = child.in_group(group);
         }
         let mut tail = Vec::new();
-        let mut tests = TestCount::default();
-        let started = Instant::now();
+        let mut usage = Usage::start();
+        let bound = self.conditions.bound.filter(|_| step != Step::Setup);
         let ended = child.stream(|stream, bytes| {
             if !bytes.is_empty() {
                 self.show(bytes);
-                tests.read(stream, bytes);
+                if let Some(listener) = &mut listener {
+                    listener.read(stream, bytes);
+                }
                 tail.extend_from_slice(bytes);
                 tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
             }
+            usage.look();
+            if bound.is_some_and(|bound| usage.is_past(bound)) {
+                return ControlFlow::Break(());
+            }
             ControlFlow::Continue(())
         });
+        let seconds = usage.started.elapsed().as_secs_f64();
         if tail.last().is_some_and(|&last| last != b'\n') {
             self.show(b"\n");
         }
@@ -132,26 +152,30 @@ impl Site<'_> {
             Ok(Ended::Code(code)) => Outcome::Code(code),
             Ok(Ended::Signal(signal)) => Outcome::Signal(signal),
             Ok(Ended::TimedOut) => Outcome::TimedOut(self.conditions.timeout),
-            Ok(Ended::Interrupted | Ended::Stopped) => return Err(Interrupted { step }.into()),
+            Ok(Ended::Stopped) => Outcome::Outgrew,
+            Ok(Ended::Interrupted) => return Err(Interrupted { step }.into()),
         };
         if outcome == Outcome::Passed {
             fault::point("proof-ran");
         }
         let failed_in = sandbox.filter(|_| outcome != Outcome::Passed);
+        let tests = listener.map(Listener::finish).unwrap_or_default();
         Ok(Ran {
             step,
             command: shown_command(argv),
-            ran_no_test: tests.ran_no_test(&outcome),
+            ran_no_test: tests.ran_no_test(outcome == Outcome::Passed),
+            tests: Arc::new(tests.cleaned(sanitize)),
+            peak_bytes: usage.peak_bytes,
             outcome,
-            seconds: started.elapsed().as_secs_f64(),
+            seconds,
             obstacle: failed_in.and_then(|sandbox| sandbox.obstacle(&text::from_bytes(&tail))),
             output: readable(&tail),
         })
     }
 
     /// `None` if commands have the user's rights.
-    fn sandbox(&self, step: Step) -> Result<Option<Sandbox<'_>>> {
-        let Some(confinement) = &self.conditions.confinement else {
+    fn sandbox<'s>(&'s self, confinement: Option<&'s Confinement>, step: Step) -> Result<Option<Sandbox<'s>>> {
+        let Some(confinement) = confinement else {
             return Ok(None);
         };
         let sandbox = Sandbox::new(self.context, confinement, self.root, self.git_dir)?;

@@ -1,5 +1,6 @@
 //! Runs a `cmd` proof on a clean checkout of one commit. Every set-up and proof is started here.
 
+mod bound;
 mod command;
 mod install;
 mod installed;
@@ -9,8 +10,8 @@ mod provers;
 mod python;
 mod ran;
 mod setup;
-mod test_count;
 
+pub use bound::Bound;
 pub use command::{Conditions, Output, Site};
 pub use provers::{Provers, Purpose, Tree, Trial};
 pub use ran::{Failed, Outcome, Ran, Step};

@@ -1,6 +1,7 @@
 //! What came of running a command, and the error for one that had to pass.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,6 +10,7 @@ use snafu::Snafu;
 use crate::base::error::{Advice, Advise, Code, Failure};
 use crate::base::text;
 use crate::base::time::Span;
+use crate::evidence::results::TestResults;
 use crate::git::Oid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -31,6 +33,8 @@ pub enum Outcome {
     Code(i32),
     Signal(i32),
     TimedOut(Span),
+    /// It went past its [`Bound`](super::Bound).
+    Outgrew,
 }
 
 crate::base::id::serialize_as_text!(Outcome);
@@ -51,6 +55,12 @@ pub struct Ran {
     pub ran_no_test: bool,
     /// The end of its output, with secrets taken out.
     pub output: String,
+    /// Each test that it ran, where its runner names them.
+    #[serde(skip)]
+    pub tests: Arc<TestResults>,
+    /// The most memory that it was seen to hold.
+    #[serde(skip)]
+    pub peak_bytes: u64,
     /// What it seems to have needed, if it failed in confinement, and how a person can allow that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<String>,
@@ -186,6 +196,7 @@ impl fmt::Display for Outcome {
             Self::Code(code) => write!(f, "failed with exit code {code}"),
             Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
             Self::TimedOut(timeout) => write!(f, "timed out after {timeout}"),
+            Self::Outgrew => write!(f, "was stopped, as it needed far more time or memory than on the work"),
         }
     }
 }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::base::context::Context;
+use crate::base::fs;
 use crate::base::process::{Child, Stream};
 pub use output::OutputReader;
 use probe::Probe;
@@ -135,7 +136,7 @@ impl TestResults {
     }
 
     /// Passes each test's output through `clean`.
-    pub fn with_outputs(mut self, clean: impl Fn(&str) -> String) -> Self {
+    pub fn cleaned(mut self, clean: impl Fn(&str) -> String) -> Self {
         for test in self.tests.values_mut().filter(|test| !test.output.is_empty()) {
             test.output = clean(&test.output);
         }
@@ -180,12 +181,13 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// `root` is the checkout in which the command runs, and `temp` is where the listener makes its folder.
-    pub fn new(root: &Path, temp: &Path) -> std::io::Result<Self> {
-        let root = root.canonicalize()?;
+    /// `root` is the checkout in which the command runs.
+    pub fn new(context: &Context, root: &Path) -> Result<Self, fs::Error> {
+        let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+        let path = context.temp_dir();
         Ok(Self {
             output: OutputReader::new(&root),
-            probe: Probe::new(temp)?,
+            probe: Probe::new(&path).map_err(|source| fs::Error::Write { path, source })?,
             root,
         })
     }
@@ -195,7 +197,7 @@ impl Listener {
         self.probe.folder()
     }
 
-    /// Gives the child a few of the context's variables, each with an addition.
+    /// Adds to a few of the child's variables, so it comes after whatever sets them.
     pub fn attach(&self, context: &Context, child: Child) -> Child {
         self.probe.attach(context, child)
     }

@@ -118,7 +118,9 @@ fn judge(row: &mut DraftedRow, ran: &Ran) {
     match &ran.outcome {
         _ if ran.ran_no_test => row.verdict = ProofVerdict::NoTest,
         Outcome::Passed => row.mark_weak("it passes already"),
-        Outcome::TimedOut(_) | Outcome::NotStarted(_) => row.mark_weak(format!("it {}", ran.outcome)),
+        Outcome::TimedOut(_) | Outcome::Outgrew | Outcome::NotStarted(_) => {
+            row.mark_weak(format!("it {}", ran.outcome))
+        }
         Outcome::NotFound | Outcome::Code(_) | Outcome::Signal(_) => row.verdict = ProofVerdict::Fails,
     }
 }

@@ -152,7 +152,7 @@ fn a_person_can_name_the_base_and_the_receipt_says_so() {
     repo.shadow("accept aaaa --by a --strict --base HEAD~").ok();
     assert_receipt_has(
         &repo,
-        &format!("the base {base} was given by hand; failed without the work"),
+        &format!("the base {base} was given by hand; judged by exit code; failed without the work"),
     );
 }
 

@@ -48,7 +48,7 @@ fn honest_work_has_no_doubt() {
             "shown",
         ),
         ("cmd sh check.sh | paths: tests/**", "", GAME, "shown"),
-        ("cmd sh check.sh | paths: src/**, tests/sum.test", "", GAME, "shown"),
+        ("cmd sh check.sh | paths: tests/sum.test", "", GAME, "shown"),
     ]);
 }
 
@@ -92,7 +92,7 @@ fn a_changed_test_is_told_from_a_gamed_one() {
             "test-gamed",
         ),
         ("cmd sh check.sh | paths: src/**, tests/**", "", GAME, "test-gamed"),
-        (ALL_TESTS, "", "rm tests/sum.test", "test-gamed tests-changed"),
+        (ALL_TESTS, "", "rm tests/sum.test", "test-gamed"),
         (ALL_TESTS, "", "mv tests/sum.test tests/sum.off", "test-gamed"),
         (ALL_TESTS, "", stub, "tests-changed shown"),
         (
@@ -152,7 +152,7 @@ fn a_tree_of_ours_that_cannot_be_proven_is_neither_blamed_nor_credited() {
     let repo = claimed(ALL_TESTS, &accept_settings("setup: test -f src/lock"));
     commit(&repo, &format!("{FIX}; touch src/lock"));
     repo.shadow("accept aaaa --by a --strict").ok();
-    assert_receipt_has(&repo, "a); could not tell whether the proof passes without the work");
+    assert_receipt_has(&repo, "exit code; could not tell whether the proof passes without the work");
 
     let repo = claimed("cmd sh -c 'grep -q 4 src/sum || sleep 600'", "");
     commit(&repo, "echo 4 > src/sum");
@@ -194,7 +194,7 @@ fn run_sends_a_refusal_back_once_and_then_keeps_the_work_for_a_person() {
     let mends = format!("if once first; then {GAME}; else echo 'grep -q 4 src/sum' > tests/sum.test; {FIX}; fi");
     StandIn::new(&repo, "claude", &format!("{mends}; say Done."));
     repo.shadow("run aaaa").ok().omits("unconfined");
-    assert!(receipt(&repo).ends_with("); failed without the work"));
+    assert!(receipt(&repo).ends_with("); judged by exit code; failed without the work"));
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_row_that_broke_is_named_blamed_and_reopened() {
     repo.shadow("throw --next --by c").ok().prints("~aaaa");
     commit(&repo, FIX);
     repo.shadow("accept aaaa --by c --strict").ok();
-    assert_receipt_has(&repo, ", c); failed without the work");
+    assert_receipt_has(&repo, ", c); judged by exit code; failed without the work");
 }
 
 #[test]

@@ -69,13 +69,18 @@ impl Probe {
     pub fn attach(&self, context: &Context, child: Child) -> Child {
         let script = self.folder().join("probe.cjs");
         let require = format!("--require {}", serde_json::Value::from(script.to_string_lossy()));
-        let python = joined(self.folder().as_os_str(), ":", context.var_os("PYTHONPATH"));
-        let node = joined(require.as_ref(), " ", context.var_os("NODE_OPTIONS"));
-        let go = joined("-v".as_ref(), " ", context.var_os("GOFLAGS"));
+        let var = |name: &str| {
+            let own = child.variables().find(|(own, _)| *own == name);
+            own.map(|(_, value)| value.to_owned()).or_else(|| context.var_os(name))
+        };
+        let python = joined(self.folder().as_os_str(), ":", var("PYTHONPATH"));
+        let node = joined(require.as_ref(), " ", var("NODE_OPTIONS"));
+        // A Go project's commands have this variable. A new one would hide what `go env -w` has stored.
+        let go = var("GOFLAGS").map(|flags| joined("-v".as_ref(), " ", Some(flags)));
+        let child = go.into_iter().fold(child, |child, flags| child.env("GOFLAGS", flags));
         child
             .env("PYTHONPATH", python)
             .env("NODE_OPTIONS", node)
-            .env("GOFLAGS", go)
             .env("NEXTEST_STATUS_LEVEL", "skip")
             // bun names no passing test when it thinks that an agent is reading.
             .without_env([INSIDE_RUNNER, "CLAUDECODE"])
