@@ -126,12 +126,11 @@ fn is_reverted(
     }
     let mut had_changes = false;
     for (before, after) in pieces {
-        let old_tree = repo.tree_of(before)?;
-        if old_tree == repo.tree_of(after)? {
+        if repo.tree_of(before)? == repo.tree_of(after)? {
             continue;
         }
         had_changes = true;
-        let undone = repo.graft(after, repo.scratch_commit(old_tree, after)?, head)?;
+        let undone = repo.undo(before, after, head)?;
         if !undone.conflicts.is_empty() || undone.tree != repo.tree_of(head)? {
             return Ok(false);
         }

@@ -13,8 +13,9 @@
 //! | 7 | `publish`, `target` | Move the target |
 //!
 //! `queue` lets several rows take steps 4 and 5 at once. `arrival` finds work that others have merged, and `verify`
-//! proves completed rows again.
+//! proves completed rows again. `send_back` and `amend` undo a landing, when a person asks.
 
+mod amend;
 mod arrival;
 mod build;
 mod check;
@@ -32,6 +33,7 @@ mod record;
 mod request;
 mod resume;
 mod screen;
+mod send_back;
 pub mod target;
 mod verdict;
 mod verify;
@@ -44,5 +46,6 @@ pub use plans::{ServedPlan, restage_plan};
 pub use record::receipt_time;
 pub use request::{BranchWork, Request, Step, Work};
 pub use screen::Objections;
+pub use send_back::{Decision, SendBack};
 pub use verdict::{Verdict, with_missing_files};
 pub use verify::{Broken, VerifyRows, first_broken_commit, verify};

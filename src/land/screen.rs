@@ -176,6 +176,7 @@ pub fn screen(
     let row = Some(request.row);
     found.extend(secrets(project, row, [base, branch.tip], reach)?);
     found.extend(self_running_files(project, row, &files, &checked.subject.paths));
+    found.retain(|objection| !(request.passes_screen && objection.can_be_approved()));
     Ok(Objections::of(found))
 }
 

@@ -18,7 +18,9 @@ use crate::land::queue::Queue;
 use crate::land::target::head::Push;
 use crate::land::target::{Branch, Error, Target};
 use crate::land::{self, BranchWork, Done, Outcome, Reached, Refusal, Request, ServedPlan, Shape, Work};
+use crate::plan::Plan;
 use crate::project::{Project, computer};
+use crate::run_log::{Cause, Records, Trouble};
 use crate::status;
 use crate::workspace::clear_merged;
 use crate::workspace::seats::Binding;
@@ -91,7 +93,10 @@ pub fn accept(context: &Context, accept: Accept) -> Result<Accepted> {
     let queue = Queue::onto(&home, target, Provers::new(&home, 1)?)?;
     let done = match queue.finish(&home, request.clone(), &|_| {})? {
         Outcome::Done(done) => *done,
-        Outcome::Refused(refusal) => return Err(explain(project, &refusal, &request, queue.target())),
+        Outcome::Refused(refusal) => {
+            keep_for_approval(&home, &queue, &request, &refusal)?;
+            return Err(explain(project, &refusal, &request, queue.target()));
+        }
     };
     for warning in done.verdict.iter().flat_map(|verdict| verdict.warnings()) {
         context.warn(warning);
@@ -164,6 +169,33 @@ fn this_branch(project: &Project) -> Result<BranchWork> {
         engines_base: None,
         summary: String::new(),
     })
+}
+
+/// Notes what the screen has stopped, so that `approve` lets through that very commit and no later one.
+fn keep_for_approval(home: &Project, queue: &Queue, request: &Request, refusal: &Refusal) -> Result<()> {
+    let (Refusal::Screened(objections), Some(branch)) = (refusal, request.branch()) else {
+        return Ok(());
+    };
+    let (_, text) = queue.plan(home)?;
+    let plan = Plan::parse(&text);
+    let Some(row) = plan
+        .row(request.row)
+        .filter(|_| objections.can_be_approved() && !request.dry_run)
+    else {
+        return Ok(());
+    };
+    let trouble = Trouble {
+        cause: Cause::Refused,
+        why: text::bounded(&objections.to_string(), 600),
+        doubts: Vec::new(),
+        failed_runs: 0,
+        at: home.context().now(),
+        kept: Some(branch.tip),
+        row_hash: Trouble::hash_of(&plan, row),
+        flags: Vec::new(),
+        screened: true,
+    };
+    Ok(Records::of(&home.repo, &home.plan).set_trouble(home.context(), row.id, trouble)?)
 }
 
 /// A refusal, with what its seat needs to see the same in this worktree.

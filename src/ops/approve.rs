@@ -1,15 +1,17 @@
 //! `approve`: lands work that waits for a person. It is a run that calls no engine.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
+use super::accept::{Accept, accept};
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Failure, Result};
 use crate::base::hint::{Command, hint, then_again};
-use crate::base::id::RowId;
+use crate::base::id::{RowId, Seat};
 use crate::base::{fs, person, text};
 use crate::git::Oid;
 use crate::plan::Row;
@@ -55,6 +57,8 @@ pub struct Approve {
 pub struct Approved {
     /// The rows that were proven again, as `run` reports them.
     pub rows: Vec<Worked>,
+    /// The rows that a seat held, and whose work was merged for it.
+    pub merged: Vec<RowId>,
     /// The rows that had landed, or had a pull request, already.
     pub already: Vec<RowId>,
 }
@@ -97,19 +101,34 @@ pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
     let snapshot = Snapshot::new(project, &text);
     snapshot.journals()?;
     let mut approved = Approved::default();
+    let mut of_seats = Vec::new();
     let mut by_flags = BTreeMap::<_, BTreeMap<_, _>>::new();
     for &id in &request.rows {
         let row = snapshot.row(id)?;
         let night = Night::of(project, id)?;
-        match shown(&snapshot, row, &night, request.seen)? {
-            Some(shown) => drop(by_flags.entry(night.flags).or_default().insert(id, shown)),
-            None => approved.already.push(id),
+        match (
+            shown(&snapshot, row, &night, request.seen)?,
+            seat_at_work(&snapshot, row)?,
+        ) {
+            (None, _) => approved.already.push(id),
+            (Some(shown), Some((seat, folder))) => of_seats.push((id, seat, folder, shown)),
+            (Some(shown), None) => drop(by_flags.entry(night.flags).or_default().insert(id, shown)),
         }
     }
     let person = project
         .repo
         .config("user.name")
         .unwrap_or_else(|| "a person".to_owned());
+    for (row, seat, folder, shown) in of_seats {
+        let mut merge = Accept::new(row, seat);
+        merge.merge = true;
+        merge.request.approved_by = Some(person.clone());
+        merge.request.passes_screen = shown.was_screened;
+        merge.request.allow = shown.doubts;
+        let there = Project::at(&context.confining(), &folder, project.plan.clone())?;
+        accept(&there.own_context(), merge)?;
+        approved.merged.push(row);
+    }
     for (flags, rows) in by_flags {
         let approval = Approval {
             person: person.clone(),
@@ -127,7 +146,7 @@ pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
 
 /// What the person was shown of a row's work. `None` if nothing is left to approve.
 fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid>) -> Result<Option<Shown>> {
-    let Project { repo, plan } = snapshot.project;
+    let repo = &snapshot.project.repo;
     let troubles = snapshot.records().troubles()?;
     let trouble = troubles.of(&snapshot.plan, row);
     let Some((trouble, commit)) = trouble.and_then(|trouble| Some((trouble, trouble.kept?))) else {
@@ -137,8 +156,9 @@ fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid
         };
     };
     // After a kill the run itself has to look, since it must give its claim back.
-    let is_resumed = matches!(snapshot.status(row), RowStatus::Held | RowStatus::NotLanded);
-    let is_unchanged = is_resumed || repo.branch_tip(&Holder::Run.branch(plan, row.id))? == Some(commit);
+    let is_resumed = matches!(snapshot.status(row), RowStatus::Held | RowStatus::NotLanded)
+        && seat_at_work(snapshot, row)?.is_none();
+    let is_unchanged = is_resumed || snapshot.work_of(row)?.is_some_and(|work| work.tip == commit);
     if !is_unchanged || seen.is_some_and(|seen| seen != commit) {
         return Err(Failure::from(run::Error::Changed { row: row.id }));
     }
@@ -154,4 +174,18 @@ fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid
         doubts: trouble.doubts.clone(),
         was_screened: trouble.screened,
     }))
+}
+
+/// The seat that holds the row and has its work checked out, with that folder. A run's job is no such seat.
+fn seat_at_work(snapshot: &Snapshot<'_>, row: &Row<'_>) -> Result<Option<(Seat, PathBuf)>> {
+    let project = snapshot.project;
+    let journal = snapshot.board.journal(snapshot.journal_id(row.id))?;
+    let Some(claim) = journal.state.held() else {
+        return Ok(None);
+    };
+    let branch = snapshot.work_of(row)?.and_then(|work| work.branch);
+    let branch = branch.filter(|branch| *branch != Holder::Run.branch(&project.plan, row.id));
+    let mut in_use = project.repo.checked_out_branches()?.into_iter();
+    let found = in_use.find(|(_, name)| Some(name) == branch.as_ref());
+    Ok(found.map(|(folder, _)| (claim.seat.clone(), folder)))
 }

@@ -12,6 +12,13 @@ use crate::plan::Doubt;
 pub(super) const FILE_NAME: &str = "events.jsonl";
 /// Starts the note with which a run gives a row back.
 pub const NOTE_START: &str = "`run` with ";
+/// Start the notes with which `redo` and `reject` give one back.
+pub const REDO_START: &str = "A person sent the work back: ";
+pub const REJECT_START: &str = "A person rejected the last try: ";
+
+pub fn is_sent_back(note: &str) -> bool {
+    note.starts_with(REDO_START) || note.starts_with(REJECT_START)
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Line {

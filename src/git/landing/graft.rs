@@ -25,6 +25,11 @@ impl Repo {
         self.merge_trees(self.scratch_commit(self.tree_of(onto)?, base)?, work)
     }
 
+    /// The tree of `onto` without the changes from `base` to `work`.
+    pub fn undo(&self, base: Oid, work: Oid, onto: Oid) -> Result<Merged> {
+        self.graft(work, self.scratch_commit(self.tree_of(base)?, work)?, onto)
+    }
+
     /// An unsigned commit with no message, which must never come to be on a branch. Its time is fixed, so the same
     /// tree and parent give the same commit.
     pub fn scratch_commit(&self, tree: Oid, parent: Oid) -> Result<Oid> {

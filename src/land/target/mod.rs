@@ -139,6 +139,14 @@ impl Target {
         Ok(self.served(project)?.tip(project)?)
     }
 
+    /// Fails if a move from one commit to another would meet uncommitted files.
+    pub fn check_room(&self, project: &Project, from: Oid, to: Oid) -> Result<()> {
+        match self {
+            Self::Local(branch) => branch.check_room(project, from, to),
+            _ => Ok(()),
+        }
+    }
+
     /// The plan in a commit that is, or will be, the target's.
     pub fn plan_at(&self, project: &Project, commit: Oid) -> Result<String> {
         committed_plan(project, commit, &self.name())
