@@ -21,8 +21,9 @@ use crate::board::claim::action::Throw;
 use crate::board::{Board, Mode, Writer};
 use crate::land::queue::Destination;
 use crate::plan::{Glob, Row};
-use crate::project::{Project, branch_for};
+use crate::project::Project;
 use crate::status::{RowStatus, Snapshot};
+use crate::workspace::Holder;
 use outage::Outage;
 
 /// After this many failed calls or refused pushes in a row, the fault is the engine's or the server's, not the rows'.
@@ -226,7 +227,7 @@ impl<'a> Scheduler<'a> {
                 allow: row.allow(),
                 scope: Some(row.scope_hash()),
                 base: Some(tip),
-                branch: Some(branch_for(&project.plan, row.id)),
+                branch: Some(Holder::Run.branch(&project.plan, row.id)),
                 adopt: matches!(way, Way::Adopt),
                 reopen: snapshot.reopen(row.id),
                 ..Throw::new(row.id, seat.clone(), run.lease, row.proof_hash())

@@ -6,9 +6,12 @@ use super::history::text_file;
 use super::{Action, Result, RunHistory, Step};
 use crate::base::fs;
 use crate::base::id::RowId;
+use crate::engine::{redact, sanitized_line};
+use crate::evidence::{Doubted, Evidence};
 use crate::plan::Doubt;
 
 const MOST_BYTES: u64 = 16 << 20;
+const MOST_OUTPUT_LINES: usize = 10;
 
 /// Every text in it has been redacted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -45,6 +48,25 @@ impl RunHistory {
 }
 
 impl Judgement {
+    pub fn of(evidence: &Evidence) -> Self {
+        let line = |words: &String| sanitized_line(words, 600);
+        let judged = |doubted: &Doubted| JudgedDoubt {
+            doubt: doubted.doubt,
+            why: line(&doubted.why),
+            allowed: doubted.allowed,
+            places: Vec::from_iter(doubted.findings.iter().map(|finding| Place {
+                test: finding.test.as_ref().map(line),
+                file: finding.file.as_ref().map(line),
+                line: finding.line,
+                output: redact(&finding.excerpt(MOST_OUTPUT_LINES).join("\n")),
+            })),
+        };
+        Self {
+            red_to_green: evidence.red_to_green.iter().map(line).collect(),
+            doubts: evidence.doubts.iter().map(judged).collect(),
+        }
+    }
+
     /// What the last proof of a row found, unless an engine has worked on the row since. `runs` are the oldest first.
     pub fn last(runs: &[RunHistory], row: RowId) -> Result<Option<Judgement>> {
         for run in runs.iter().rev() {

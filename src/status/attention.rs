@@ -11,8 +11,8 @@ use crate::base::text;
 use crate::board::claim::Phase;
 use crate::evidence::Receipt;
 use crate::plan::{self, Doubt, Row};
-use crate::project::branch_for;
 use crate::run_log::{self, Cause, Liveness, RunHistory};
+use crate::workspace::Holder;
 
 /// One thing that will not move until a person acts.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -143,7 +143,7 @@ impl Snapshot<'_> {
         for item in &mut list {
             item.advise(self.next_for_attention(item));
             if let Some(row) = item.row.filter(|_| item.kind.is_about_a_try()) {
-                let branch = branch_for(&self.project.plan, row);
+                let branch = Holder::Run.branch(&self.project.plan, row);
                 item.branch = self.project.repo.branch_tip(&branch)?.map(|_| branch);
             }
         }

@@ -131,6 +131,12 @@ pub struct Dir {
 impl Dir {
     /// A new computer, with `home`, `tmp` and `bin` (first on PATH) in this folder.
     pub fn computer() -> Self {
+        // A shell's background job ignores SIGINT, and so would our program. With a handler here, it starts afresh.
+        static HEED_INTERRUPTS: std::sync::Once = std::sync::Once::new();
+        HEED_INTERRUPTS.call_once(|| {
+            let always = Arc::new(true.into());
+            signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
+        });
         let computer = Arc::new(tempfile::Builder::new().prefix("shadow-test-").tempdir().unwrap());
         let root = computer.path().canonicalize().unwrap();
         let dir = Self {
