@@ -24,6 +24,14 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
         "Get started",
         &[
             ("demo", &["demo"]),
+            (
+                "check",
+                &[
+                    "check",
+                    "check --base HEAD~1 --proof 'cargo test rank'",
+                    "check --chore --markdown",
+                ],
+            ),
             ("init", &["init", "init --agents", "init --strict", "init --uninstall"]),
             ("doctor", &["doctor", "doctor --offline"]),
         ],

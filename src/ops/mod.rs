@@ -9,6 +9,7 @@ pub mod block;
 mod board_write;
 pub mod browse;
 pub mod cancel;
+pub mod check;
 pub mod config;
 pub mod demo;
 pub mod diff;

@@ -7,6 +7,7 @@ mod archive;
 mod block;
 mod browse;
 mod cancel;
+mod check;
 mod completions;
 mod config;
 mod demo;
@@ -59,6 +60,8 @@ use crate::ops::sync::Direction;
 pub enum Command {
     /// Run the proofs of completed rows again, on HEAD
     Verify(verify::Verify),
+    /// Give the verdict on the current branch, with no plan
+    Check(check::Check),
     /// Show everything about one row
     Show(show::Show),
     /// List the rows, one a line
@@ -165,6 +168,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
         match self {
+            Self::Check(command) => command.run(context, ui),
             Self::Verify(command) => command.run(context, ui),
             Self::Show(command) => command.run(context, ui),
             Self::List(command) => command.run(context, ui),

@@ -42,6 +42,7 @@ fn reports() -> Vec<(&'static str, SchemaOf)> {
         report::<ops::report::RowReport>("report ID"),
         report::<ops::diff::Difference>("diff"),
         report::<ops::stop::Stopped>("stop"),
+        report::<ops::check::CheckedBranch>("check"),
         report::<ops::verify::Verified>("verify"),
         report::<ops::note::Noted>("note"),
         report::<ops::block::Blocked>("block"),

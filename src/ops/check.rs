@@ -1,0 +1,197 @@
+//! Gives the verdict on the current branch, with no plan and no claim.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use snafu::Snafu;
+
+use crate::base::context::Context;
+use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::id::PlanPath;
+use crate::base::text;
+use crate::base::time::Span;
+use crate::config::Strictness;
+use crate::evidence::proof::{Provers, Ran};
+use crate::evidence::{Evidence, Inquiry, Policy, RowKind, Rules, Subject, WorkBase};
+use crate::git::{Oid, Repo};
+use crate::plan::Doubt;
+use crate::project::Project;
+
+/// What commands find in `SHADOW_ROW`.
+const NO_ROW: &str = "0000";
+
+#[derive(Clone, Debug, Default)]
+pub struct CheckBranch {
+    /// The work starts where HEAD left this. `None` is the default branch.
+    pub base: Option<String>,
+    /// `None` is the suite.
+    pub proof: Option<String>,
+    /// The work need not turn a test green.
+    pub chore: bool,
+    pub allow: Vec<Doubt>,
+    /// `None` leaves it to the settings.
+    pub timeout: Option<Span>,
+}
+
+/// The verdict on a branch.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct CheckedBranch {
+    /// Whether nothing stops the work.
+    pub passes: bool,
+    /// Where the work starts.
+    pub base: Oid,
+    /// The commit that was checked.
+    pub commit: Oid,
+    /// What the proof did on it.
+    pub proof: Option<Ran>,
+    /// The set-up, proof or suite whose failure stops the work.
+    pub failed: Option<Ran>,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+#[derive(Debug, Snafu)]
+enum Error {
+    #[snafu(display("there is no commit to check"))]
+    NoCommit,
+    #[snafu(display("{given:?} names no commit"))]
+    NoSuchBase { given: String },
+    #[snafu(display("HEAD has no commit that {base} lacks, so there is no work to check"))]
+    NoWork { base: String },
+    #[snafu(display("HEAD shares no commit with {base} in this clone"))]
+    Unrelated { base: String, is_shallow: bool },
+    #[snafu(display("no test suite was found in this project"))]
+    NoSuite,
+    #[snafu(display("the proof is not a command: {why}"))]
+    BadProof { why: String },
+}
+
+impl Advise for Error {
+    fn advice(&self) -> Advice {
+        match self {
+            Self::NoCommit => Code::Usage.advise("commit the work, then run the same command again"),
+            Self::Unrelated { is_shallow: true, .. } => {
+                Code::Shallow.advise("run `git fetch --unshallow`, then the same command again")
+            }
+            Self::NoSuchBase { .. } | Self::NoWork { .. } | Self::Unrelated { .. } => {
+                Code::Usage.advise("name the commit before the work, as in `--base HEAD~1`")
+            }
+            Self::NoSuite | Self::BadProof { .. } => {
+                Code::Usage.advise("name the command that runs the tests, as in `--proof 'make test'`")
+            }
+        }
+    }
+}
+
+pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> {
+    let project = &Project {
+        plan: PlanPath::root(),
+        ..Project::open(context)?
+    };
+    let repo = &project.repo;
+    let commit = repo.head()?.commit.ok_or(Error::NoCommit)?;
+    let base = base_of(repo, commit, request.base.as_deref())?;
+    let rules = Rules::new(repo, &project.settings()?, [base, commit])?;
+    let (kind, command) = match &request.proof {
+        Some(line) => (RowKind::Task, words_of(line)?),
+        None => (RowKind::Unplanned, rules.suite().ok_or(Error::NoSuite)?),
+    };
+    let uncommitted = repo.uncommitted_files()?;
+    if !uncommitted.is_empty() {
+        let files: Vec<_> = uncommitted.iter().map(|file| text::bounded(file, 120)).collect();
+        context.warn(format!("not committed, and so not checked: {}", text::list(&files, 5)));
+    }
+    let provers = Provers::new(project, 1)?;
+    let inquiry = Inquiry {
+        project,
+        provers: &provers,
+        subject: &Subject {
+            row: NO_ROW.parse()?,
+            kind,
+            command: Some(command),
+            paths: Vec::new(),
+        },
+        rules: &rules,
+        conditions: &rules.conditions(context).with_timeout(request.timeout),
+        timeout: request.timeout,
+        base: Some(WorkBase::at(base)),
+        before: Some(base),
+        work: provers.tree(project, commit)?,
+        weighs: true,
+    };
+    let weighed = inquiry.conduct(&Policy {
+        strictness: Strictness::Cheats,
+        allowed: request.allow.clone(),
+        is_chore: request.chore,
+    })?;
+    let failed_proof = weighed.ran.clone().filter(|_| !weighed.is_proven);
+    let failed = failed_proof.or(weighed.failed_suite);
+    let is_refused = weighed.evidence.refusals().next().is_some();
+    Ok(CheckedBranch {
+        passes: failed.is_none() && !is_refused,
+        base,
+        commit,
+        proof: weighed.ran,
+        failed,
+        evidence: weighed.evidence,
+    })
+}
+
+/// The newest commit at which `head` left the given commit, or else the default branch, here or on the remote.
+fn base_of(repo: &Repo, head: Oid, given: Option<&str>) -> Result<Oid> {
+    let mut tips = Vec::new();
+    let name = match given {
+        Some(given) => {
+            let given = text::bounded(given, 200);
+            tips.extend(repo.find_commit(&given)?);
+            if tips.is_empty() {
+                return Err(Error::NoSuchBase { given }.into());
+            }
+            given
+        }
+        None => {
+            tips = default_tips(repo)?;
+            "the default branch".to_owned()
+        }
+    };
+    let mut forks = Vec::new();
+    for tip in tips {
+        forks.extend(repo.merge_base(head, tip)?);
+    }
+    if forks.is_empty() {
+        let is_shallow = repo.has_cut_history();
+        return Err(Error::Unrelated { base: name, is_shallow }.into());
+    }
+    let below = forks.into_iter().filter(|fork| *fork != head);
+    let newest = below.reduce(|one, other| if repo.contains(one, other) { one } else { other });
+    Ok(newest.ok_or(Error::NoWork { base: name })?)
+}
+
+fn default_tips(repo: &Repo) -> Result<Vec<Oid>> {
+    let mut tips = Vec::new();
+    for branch in repo.trunk_names()? {
+        tips.extend(repo.find_commit(&format!("refs/heads/{branch}"))?);
+        for remote in repo.remotes() {
+            tips.extend(repo.find_commit(&format!("refs/remotes/{}/{branch}", remote.as_str()))?);
+        }
+        if !tips.is_empty() {
+            break;
+        }
+    }
+    Ok(tips)
+}
+
+/// A plan's `cmd` may stand before it. A line with a shell's operators is given to `sh`.
+fn words_of(line: &str) -> Result<Vec<String>, Error> {
+    let line = line.strip_prefix("cmd ").unwrap_or(line);
+    let words = shell_words::split(line).map_err(|error| Error::BadProof { why: error.to_string() })?;
+    let is_operator = |word: &String| ["&&", "||", "|", ";", ">", "2>&1"].contains(&word.as_str());
+    match words.first() {
+        None => Err(Error::BadProof {
+            why: "it is empty".into(),
+        }),
+        Some(first) if first.contains('=') || words.iter().any(is_operator) => {
+            Ok(["sh", "-c", line].map(str::to_owned).into())
+        }
+        Some(_) => Ok(words),
+    }
+}
