@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::event::ProofEvent;
 use crate::base::id::RowId;
 use crate::base::{parallel, text};
-use crate::evidence::proof::{Conditions, Provers, Purpose, Ran, Step, Tree, Trial};
+use crate::evidence::proof::{Conditions, Outcome, Provers, Purpose, Ran, Step, Tree, Trial};
 use crate::evidence::{self, Receipt, SharedProof};
 use crate::git::Oid;
 use crate::git::history::Commit;
@@ -34,6 +34,20 @@ pub struct Broken {
     /// Whether it passed when it was run again, on a checkout of its own.
     pub flaky: bool,
     proof: SharedProof,
+}
+
+impl Broken {
+    /// Whether a program is missing from this computer, which says nothing of the rows. One that is named by a path
+    /// is the repository's own.
+    pub fn could_not_start(&self) -> bool {
+        let missing = match self.ran.outcome {
+            Outcome::NotFound | Outcome::NotStarted(_) => self.proof.argv.first().map(String::as_str),
+            // A shell ends with `NAME: not found`, or `NAME: command not found`.
+            Outcome::Code(127) if self.ran.output.ends_with("not found") => self.ran.output.rsplit(": ").nth(1),
+            _ => None,
+        };
+        missing.is_some_and(|program| !program.contains('/'))
+    }
 }
 
 /// Runs each distinct command once, side by side on the provers. Each that fails is then run once more.

@@ -43,6 +43,8 @@ pub struct Verified {
     pub passed: Vec<RowId>,
     /// The rows whose proof failed twice.
     pub failed: Vec<FailedRow>,
+    /// The rows whose proof needs a program that this computer lacks. Nothing is known of them.
+    pub not_started: Vec<RowId>,
     /// The rows whose proof failed, and then passed.
     pub flaky: Vec<RowId>,
     /// Completed rows that have no command to run.
@@ -139,6 +141,7 @@ impl Verified {
             commit,
             passed: Vec::new(),
             failed: Vec::new(),
+            not_started: Vec::new(),
             flaky: Vec::new(),
             observed: Vec::new(),
             retired: Vec::new(),
@@ -194,12 +197,19 @@ fn run_proofs(snapshot: &Snapshot<'_>, request: &Verify, report: &mut Verified) 
             report.flaky.extend(broken.rows);
             continue;
         }
+        report.passed.retain(|row| !broken.rows.contains(row));
+        if broken.could_not_start() {
+            let command = &broken.ran.command;
+            let warning = format!("a program is missing; install it, or add `accept.setup`: {command}");
+            project.context().warn(warning);
+            report.not_started.extend(broken.rows);
+            continue;
+        }
         let broken_by = if request.blame {
             blame(project, &provers, &rows, &broken)?
         } else {
             None
         };
-        report.passed.retain(|row| !broken.rows.contains(row));
         for &row in &broken.rows {
             report.failed.push(FailedRow {
                 row,

@@ -73,6 +73,7 @@ impl Report for Verified {
             render_failure(failed, out, ui);
         }
         let lists = [
+            ("could not start the proof of", &self.not_started),
             ("flaky (failed, then passed)", &self.flaky),
             ("retired", &self.retired),
             ("new receipt for", &self.recorded),
@@ -83,7 +84,7 @@ impl Report for Verified {
         for (label, rows) in lists.into_iter().filter(|(_, rows)| !rows.is_empty()) {
             out.push(format!("{label} {}", text::list(rows, MOST_IDS)));
         }
-        let checked = self.passed.len() + self.failed.len();
+        let checked = self.passed.len() + self.failed.len() + self.not_started.len();
         if checked == 0 {
             out.extend(
                 self.retired
@@ -93,7 +94,7 @@ impl Report for Verified {
             return;
         }
         let count = format!("{} of {}", self.passed.len(), text::count(checked, "row"));
-        let style = if self.failed.is_empty() { GOOD } else { BAD };
+        let style = if self.exit() == Exit::Done { GOOD } else { BAD };
         let observed = match self.observed.len() {
             0 => String::new(),
             rows => format!("; {rows} more had no command to run"),
@@ -106,7 +107,7 @@ impl Report for Verified {
     }
 
     fn exit(&self) -> Exit {
-        if self.failed.is_empty() {
+        if self.failed.is_empty() && self.not_started.is_empty() {
             Exit::Done
         } else {
             Exit::Refused

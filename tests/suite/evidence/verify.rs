@@ -151,3 +151,15 @@ fn proofs_that_share_a_checkout_leave_no_process_and_do_not_stop_each_other() {
     assert_eq!(found["passed"], json!(["~aaaa", "~bbbb", "~dddd"]));
     eventually("the proof's child ends", || !is_running(&repo.root().read("home/pid")));
 }
+
+#[test]
+fn a_proof_that_cannot_start_says_nothing_of_its_row() {
+    let proofs = ["absent-tool", "sh -c absent-tool", "./gone.sh"];
+    let row = |n: usize| format!("- [completed] task {n} is done ~000{n} | proof: cmd {}", proofs[n]);
+    let receipt = |n: usize| format!("- 2020-01-01T10:00:00Z ~000{n} PROOF {} -> pass (accept)\n", proofs[n]);
+    let repo =
+        crate::support::Dir::repo(crate::support::plan_of([0, 1, 2].map(row)) + &[0, 1, 2].map(receipt).concat());
+    let report = repo.shadow("verify --reopen --json").exits(1).json();
+    assert_eq!(report["not_started"], serde_json::json!(["~0000", "~0001"]));
+    assert_eq!(report["reopened"], serde_json::json!(["~0002"]));
+}
