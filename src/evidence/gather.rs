@@ -65,6 +65,8 @@ pub struct Weighed {
     pub failed_suite: Option<Ran>,
     /// Whether a suite fails, and did so before the work.
     pub suite_failed_before: bool,
+    /// Whether the work is known to change nothing but plans.
+    pub is_empty: bool,
     pub evidence: Evidence,
 }
 
@@ -87,6 +89,7 @@ impl Inquiry<'_> {
             is_proven: false,
             failed_suite: None,
             suite_failed_before: false,
+            is_empty: facts.work.as_ref().is_some_and(|work| work.is_empty),
             evidence: Evidence::default(),
         };
         let mut proof = None;

@@ -42,6 +42,8 @@ pub enum ReceiptNote {
     BaseGiven(Oid),
     SuiteFailedBefore,
     WorkNotFound,
+    /// A `read` row was accepted with no work.
+    NothingChanged,
 }
 
 /// A receipt as a plan has it. Anyone can write one, so it is a claim and no more.
@@ -206,7 +208,9 @@ impl ReceiptNote {
     fn written(&self) -> String {
         match self {
             Self::ProofChanged | Self::ScopeChanged | Self::UncommittedSetup => format!(" {self}"),
-            Self::BaseGiven(_) | Self::SuiteFailedBefore | Self::WorkNotFound => format!("; {self}"),
+            Self::BaseGiven(_) | Self::SuiteFailedBefore | Self::WorkNotFound | Self::NothingChanged => {
+                format!("; {self}")
+            }
         }
     }
 }
@@ -219,6 +223,7 @@ impl fmt::Display for ReceiptNote {
             Self::UncommittedSetup => write!(f, "after an uncommitted accept.setup"),
             Self::BaseGiven(base) => write!(f, "the base {} was given by hand", base.short()),
             Self::SuiteFailedBefore => write!(f, "accept.suite fails, as it did before the work"),
+            Self::NothingChanged => write!(f, "nothing changed"),
             Self::WorkNotFound => f.write_str(NOT_FOUND),
         }
     }

@@ -96,6 +96,9 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
     if weighed.suite_failed_before {
         notes.push(ReceiptNote::SuiteFailedBefore);
     }
+    if weighed.is_empty && weighed.ran.is_none() && row.claim.is_some() {
+        notes.push(ReceiptNote::NothingChanged);
+    }
     if weighed.ran.is_some() && evidence::is_setup_uncommitted(repo, commit, request.settings)? {
         notes.push(ReceiptNote::UncommittedSetup);
     }
