@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::fault::Fault;
 use super::monitor::{CallMonitor, OnProgress, StreamEnd};
-use super::redact::KnownSecrets;
 use super::{
     Answer, Backend, Confinement, Engine, Error, ErrorKind, Purpose, Request, Sandbox, StructuredOutput, environment,
 };
@@ -135,7 +134,7 @@ impl Configured {
         let patterns: Vec<_> = self.vars.iter().flat_map(|list| list.split([',', ' '])).collect();
         let mut vars = environment::allowed(&self.context, &patterns);
         vars.extend(request.vars.iter().map(|(name, value)| (name.into(), value.clone())));
-        let mut monitor = CallMonitor::new(request, KnownSecrets::among(&vars), Some(on_progress));
+        let mut monitor = CallMonitor::new(request, &vars, Some(on_progress));
         let mut child = Child::new(&self.context, &self.program)
             .args(&self.args)
             .dir(&dir)

@@ -1,15 +1,16 @@
 //! What every running engine is watched for: silence, a flood, and the caller's wish to stop.
 
+use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use super::fault::{Fault, Verdict};
-use super::redact::KnownSecrets;
 use super::transcript::{Transcript, after_cut};
 use super::{Answer, Error, ErrorKind, Request, sanitized_line};
 use crate::base::context::Context;
 use crate::base::error::Code;
 use crate::base::process::{Ended, Stream};
+use crate::base::secret::{self, Values};
 use crate::base::text;
 
 /// The most that is read of both streams together. Little of it is kept.
@@ -84,7 +85,6 @@ pub struct CallMonitor<'a, 'w> {
     request: &'a Request,
     /// Without one, no transcript is made.
     on_progress: Option<&'a mut OnProgress<'w>>,
-    secrets: KnownSecrets,
     said: Transcript,
     complained: Transcript,
     pub stderr: StreamEnd,
@@ -95,13 +95,18 @@ pub struct CallMonitor<'a, 'w> {
 }
 
 impl<'a, 'w> CallMonitor<'a, 'w> {
-    pub fn new(request: &'a Request, secrets: KnownSecrets, on_progress: Option<&'a mut OnProgress<'w>>) -> Self {
+    /// The secrets among the engine's `vars`, such as its own key, are masked from here on.
+    pub fn new(
+        request: &'a Request,
+        vars: &[(OsString, OsString)],
+        on_progress: Option<&'a mut OnProgress<'w>>,
+    ) -> Self {
+        secret::remember(Values::of_variables(vars.iter().cloned()));
         Self {
             request,
             on_progress,
-            said: Transcript::new(secrets.clone()),
-            complained: Transcript::new(secrets.clone()),
-            secrets,
+            said: Transcript::default(),
+            complained: Transcript::default(),
             stderr: StreamEnd::new(STDERR_BYTES),
             tool: String::new(),
             total: 0,
@@ -198,15 +203,15 @@ impl<'a, 'w> CallMonitor<'a, 'w> {
             for lines in [self.said.finish(), self.complained.finish()].into_iter().flatten() {
                 let _ = on_progress(Progress::Transcript(&lines));
             }
-            self.secrets.mask(&mut answer.text);
+            answer.text = secret::mask(&answer.text);
             if let Some(structured) = &mut answer.structured {
-                self.secrets.mask_json(structured);
+                mask_json(structured);
             }
         }
         let Err(mut fault) = check_schema(self.request, &mut answer, verdict) else {
             return Ok(answer);
         };
-        self.secrets.mask(&mut fault.detail);
+        fault.detail = secret::mask(&fault.detail);
         let error = error_of(fault.kind, &fault.detail).after(answer);
         Err(match (fault.kind, self.stop) {
             (ErrorKind::RateLimited, _) => error.resetting(fault.resets_at(context.now(), &time_zone(context))),
@@ -215,6 +220,15 @@ impl<'a, 'w> CallMonitor<'a, 'w> {
                 .hinting("allow a longer silence with --stall"),
             _ => error,
         })
+    }
+}
+
+fn mask_json(value: &mut serde_json::Value) {
+    match value {
+        serde_json::Value::String(text) => *text = secret::mask(text),
+        serde_json::Value::Array(items) => items.iter_mut().for_each(mask_json),
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(mask_json),
+        _ => {}
     }
 }
 

@@ -1,6 +1,5 @@
 //! Takes credentials and home folders out of text that is about to leave the machine.
 
-use std::ffi::OsString;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -95,40 +94,6 @@ pub(super) fn start_of(text: &str, most: usize) -> &str {
         return text;
     }
     text[..text.floor_char_boundary(most)].trim_end_matches(|c: char| c.is_ascii_graphic())
-}
-
-/// The values of an engine's own keys, which are masked whatever their shape.
-#[derive(Clone, Default)]
-pub(super) struct KnownSecrets(Vec<String>);
-
-impl KnownSecrets {
-    pub fn among(vars: &[(OsString, OsString)]) -> Self {
-        let is_secret = |name: &str| {
-            let words = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
-            name.split('_').any(|word| words.contains(&word))
-        };
-        let values = vars
-            .iter()
-            .filter(|(name, _)| name.to_str().is_some_and(is_secret))
-            .filter_map(|(_, value)| value.to_str())
-            .filter(|value| value.len() >= 8 && !value.starts_with('/'));
-        Self(values.map(str::to_owned).collect())
-    }
-
-    pub fn mask(&self, text: &mut String) {
-        for secret in &self.0 {
-            *text = text.replace(secret, MASK);
-        }
-    }
-
-    pub fn mask_json(&self, value: &mut serde_json::Value) {
-        match value {
-            serde_json::Value::String(text) => self.mask(text),
-            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| self.mask_json(field)),
-            _ => {}
-        }
-    }
 }
 
 fn without_homes(text: &str, own: Option<&str>) -> String {

@@ -13,7 +13,6 @@ use super::adapter::{self, Adapter, Launch, Site};
 use super::fault::Fault;
 use super::home::Home;
 use super::monitor::{CallMonitor, OnProgress};
-use super::redact::KnownSecrets;
 use super::sandbox::{self, Access, Caches, Fence, Network, Rules, Sandbox};
 use super::settings::{DeniedReads, UserSettings};
 use super::stream::Parser;
@@ -213,7 +212,7 @@ impl Runner {
         if self.context.is_cancelled() {
             return Err(Error::of(self.engine, ErrorKind::Interrupted, ""));
         }
-        let monitor = CallMonitor::new(request, KnownSecrets::among(&vars), on_progress);
+        let monitor = CallMonitor::new(request, &vars, on_progress);
         let mut child = Child::new(&self.context, &argv[0])
             .args(&argv[1..])
             .dir(dir)

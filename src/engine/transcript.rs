@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::redact::{KnownSecrets, sanitize};
+use super::redact::sanitize;
 use crate::base::text;
 
 const HEAD_BYTES: usize = 256 << 10;
@@ -11,8 +11,8 @@ const KEY_START: &[u8] = b"-----BEGIN";
 const KEY_END: &[u8] = b"-----END";
 
 /// The start is given out as it arrives, so a kill loses none of it. The end is given out last.
+#[derive(Default)]
 pub struct Transcript {
-    secrets: KnownSecrets,
     /// How many bytes have arrived.
     total: usize,
     /// How many of them have been given out.
@@ -22,15 +22,6 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(secrets: KnownSecrets) -> Self {
-        Self {
-            secrets,
-            total: 0,
-            given: 0,
-            held: Vec::new(),
-        }
-    }
-
     /// Takes more bytes, and gives the whole lines that can be stored now.
     pub fn push(&mut self, bytes: &[u8]) -> Option<String> {
         self.total = self.total.saturating_add(bytes.len());
@@ -50,28 +41,26 @@ impl Transcript {
         }
         let lines: Vec<_> = self.held.drain(..end).collect();
         self.given += end;
-        Some(self.stored(&lines))
+        Some(stored(&lines))
     }
 
     /// The rest, with a line in place of what was left out.
     pub fn finish(self) -> Option<String> {
         if self.given + self.held.len() == self.total {
-            return (!self.held.is_empty()).then(|| self.stored(&self.held));
+            return (!self.held.is_empty()).then(|| stored(&self.held));
         }
         let tail = after_cut(&self.held);
         let left_out = self.total - self.given - tail.len();
-        Some(format!("[{left_out} bytes left out]\n{}", self.stored(tail)))
+        Some(format!("[{left_out} bytes left out]\n{}", stored(tail)))
     }
+}
 
-    fn stored(&self, lines: &[u8]) -> String {
-        let mut lines = text::from_bytes(lines).into_owned();
-        self.secrets.mask(&mut lines);
-        let mut lines = sanitize(&lines);
-        if !lines.is_empty() && !lines.ends_with('\n') {
-            lines.push('\n');
-        }
-        lines
+fn stored(lines: &[u8]) -> String {
+    let mut lines = sanitize(&text::from_bytes(lines));
+    if !lines.is_empty() && !lines.ends_with('\n') {
+        lines.push('\n');
     }
+    lines
 }
 
 /// Skips the line that a cut fell in, and the rest of a private key that it fell in.
@@ -84,10 +73,11 @@ pub fn after_cut(bytes: &[u8]) -> &[u8] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::secret::{self, Values};
 
     fn stored(text: &str, chunk: usize) -> String {
-        let known = KnownSecrets::among(&[("MY_KEY".into(), "plain-words".into())]);
-        let mut transcript = Transcript::new(known);
+        secret::remember(Values::of_variables([("MY_KEY".into(), "plain-words".into())]));
+        let mut transcript = Transcript::default();
         let mut kept = String::new();
         for bytes in text.as_bytes().chunks(chunk) {
             kept.extend(transcript.push(bytes));

@@ -28,7 +28,7 @@ Tasks are rows in PLAN.md, each with a proof: a command that must pass. Pick a s
 Call `throw` to claim a row and get its packet (your instructions). Do the work, commit it, and call `accept`, \
 which runs the proof and is the only way to complete a row. Then `throw` again. If you cannot finish, call `return` \
 with a note. After losing your context, call `amp` or `status`. Never tick a row by hand or weaken its tests. \
-Proofs run outside your sandbox, with the user's rights, unless shadow.yaml sets run.sandbox-proofs.";
+Proofs run in a sandbox of their own. Only a person signs a gate or allows a doubt.";
 
 pub struct Server {
     context: Context,

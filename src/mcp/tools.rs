@@ -274,7 +274,7 @@ impl Arguments for Renew {
 
 /// Runs the row's proof on a clean checkout of your commits, and completes the row if it passes. Commit first. It
 /// refuses work that changes nothing, games a test, breaks an earlier row or leaves the row's paths. The proof runs
-/// outside your sandbox, and may take minutes.
+/// in a sandbox of its own, and may take minutes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Accept {

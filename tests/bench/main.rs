@@ -12,6 +12,7 @@ mod paths;
 mod queue;
 mod reading;
 mod rows;
+mod secrets;
 #[path = "../suite/agents/stand_in.rs"]
 mod stand_in;
 #[path = "../support/mod.rs"]
@@ -32,6 +33,7 @@ const GROUPS: &[Group] = &[
     ("seats", writing::seats),
     ("agents", agents::agents),
     ("evidence", evidence::evidence),
+    ("secrets", secrets::secrets),
     ("queue", queue::queue),
     ("checkouts", queue::warm_checkouts),
     ("paths", paths::paths),

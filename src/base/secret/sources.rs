@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::Path;
 
+use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
 use super::Values;
@@ -67,10 +68,11 @@ impl Values {
 
     fn add_file(&mut self, path: &str, content: &str, suspicion: Suspicion) {
         let source = format!("a value from {}", text::bounded(path, 200));
-        if let Ok(json @ Value::Object(_)) = serde_json::from_str(content) {
+        let json = CstRootNode::parse(content, &Default::default()).ok();
+        if let Some(json @ Value::Object(_)) = json.and_then(|root| root.to_serde_value()) {
             return self.add_json("", &json, suspicion, &source);
         }
-        for line in content.lines() {
+        for line in content.split(['\r', '\n']) {
             // A line that was commented out often holds the other environment's key.
             let line = line.trim_start_matches(['#', ' ', '\t']).trim_end();
             match assignment(line) {
@@ -111,7 +113,8 @@ impl Values {
 
 /// The name and the value of `NAME=value`, `export NAME="value"` or `name: value`, without quotes or a comment.
 fn assignment(line: &str) -> Option<(&str, &str)> {
-    let at = [line.find('='), line.find(": ")].into_iter().flatten().min()?;
+    let separates = |&(at, mark): &(usize, &str)| mark == "=" || line[at + 1..].starts_with(char::is_whitespace);
+    let (at, _) = line.match_indices(['=', ':']).find(separates)?;
     let name = line[..at].split_whitespace().next_back()?;
     let rest = line[at + 1..].trim();
     // Base64 ends in `=`.
@@ -225,11 +228,11 @@ mod tests {
         for (line, secret) in [
             ("DB_PASSWORD=hunter2", "hunter2"),
             ("export PGPASSWORD=\"open sesame\" # staging", "open sesame"),
-            ("SMTP_PASS = 'swordfish'\r", "swordfish"),
+            ("PORT=25\rSMTP_PASS = 'swordfish'\r", "swordfish"),
             ("# OLD_TOKEN=swordfish # until May", "swordfish"),
             ("  apiKey: swordfish", "swordfish"),
             ("//registry.example/:_authToken=swordfish", "swordfish"),
-            (r#"{"db":{"password":"swordfish","port":5432}}"#, "swordfish"),
+            (r#"{"db":{"password":"swordfish","port":5432,}} // ours"#, "swordfish"),
             ("DATABASE_URL=postgres://app:sword@fish@db/main", "sword@fish"),
             (
                 "HOOK=https://example.com/T1/a1B2c3D4e5F6g7H8i9J0",

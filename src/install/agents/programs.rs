@@ -119,7 +119,7 @@ fn server(agent: Agent, settings: &Settings) -> Content {
     }
 }
 
-/// A repository's files cannot grant these, and should not: the server runs proofs outside the program's sandbox.
+/// A repository's files cannot grant these, and should not: the server commits, and runs outside the program's sandbox.
 pub fn left_to_user(agent: Agent, repo: &Repo) -> Vec<String> {
     let seats = workspace::seats_folder(repo);
     // The programs pass over a folder that is not there. If it cannot be made, `throw --worktree` says so.

@@ -86,7 +86,6 @@ pub fn init(context: &Context, request: Init) -> Result<Setup> {
     if !agents.is_empty() {
         steps.extend(agents::ignored(&project, &agents)?);
         steps.extend(agents::left_to_user(&project, &agents));
-        steps.extend(proofs_are_unconfined(&project)?);
         next = next.or_else(|| Some("commit these files, and tell your agent to work through the plan".into()));
     }
     let next = next.unwrap_or_else(|| {
@@ -185,12 +184,6 @@ fn remember(project: &Project) -> Step {
     }
     let detail = hint![Command::new("status").flag("all"), " lists this plan"];
     Step::new("pointer", state, detail.to_string())
-}
-
-fn proofs_are_unconfined(project: &Project) -> Result<Option<Step>> {
-    let detail = "the MCP server runs them outside the agent's sandbox, until shadow.yaml sets `run.sandbox-proofs`";
-    let is_unconfined = !project.settings()?.run_sandbox_proofs();
-    Ok(is_unconfined.then(|| Step::new("proofs", StepState::Manual, detail)))
 }
 
 pub fn uninstall(context: &Context, request: Uninstall) -> Result<Setup> {

@@ -7,6 +7,7 @@ use crate::base::event::JobStep;
 use crate::base::text;
 use crate::engine::calls::{ReportedFailure, claim_on};
 use crate::engine::{self, sanitized_line};
+use crate::land::Objections;
 use crate::run::claims::is_lost;
 use crate::run::stops::StoppedJob;
 use crate::run::{Error, Worked};
@@ -48,6 +49,8 @@ impl Job<'_> {
     pub(super) fn close(&self, finish: &Result<Finish>) -> Option<String> {
         let closed = self.folder.leave(&self.workspace).and_then(|()| match finish {
             Ok(Finish::Done(_)) => Ok(self.project.repo.delete_branch(self.workspace.worktree.branch())?),
+            // The hook may be the user's own scanner, which knows secrets that we do not, so nothing is published.
+            Ok(Finish::Back(setback)) if setback.kind == Kind::Hook => Ok(()),
             _ => self.keep_work(),
         });
         if let Err(failure) = closed
@@ -164,6 +167,9 @@ impl Job<'_> {
             }
         };
         let failure: Failure = failure;
+        if failure.cause::<Objections>().is_some_and(Objections::can_be_approved) {
+            end.outcome = Outcome::Refused;
+        }
         end.why
             .get_or_insert_with(|| run_log::last_lines(&engine::redact(&failure.message), 20));
         end.next = Some(sanitized_line(&failure.hint.to_string(), 500));

@@ -152,7 +152,10 @@ fn a_tree_of_ours_that_cannot_be_proven_is_neither_blamed_nor_credited() {
     let repo = claimed(ALL_TESTS, &accept_settings("setup: test -f src/lock"));
     commit(&repo, &format!("{FIX}; touch src/lock"));
     repo.shadow("accept aaaa --by a --strict").ok();
-    assert_receipt_has(&repo, "exit code; could not tell whether the proof passes without the work");
+    assert_receipt_has(
+        &repo,
+        "exit code; could not tell whether the proof passes without the work",
+    );
 
     let repo = claimed("cmd sh -c 'grep -q 4 src/sum || sleep 600'", "");
     commit(&repo, "echo 4 > src/sum");

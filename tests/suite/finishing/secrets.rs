@@ -155,3 +155,15 @@ fn a_hook_lands_only_if_the_row_names_it() {
         assert_eq!(repo.has("scripts/hooks/post-merge"), exit == 0);
     }
 }
+
+#[test]
+fn work_that_the_users_scanner_refuses_is_not_pushed() {
+    let (repo, remote) = with_env(&row(0));
+    repo.write("shadow.yaml", "commit:\n  hooks: true\n");
+    repo.commit("Use the hooks");
+    repo.git(&["push", "-q"]);
+    repo.script(".git/hooks/pre-commit", "! git diff --cached | grep -q in-house-key");
+    StandIn::new(&repo, "claude", "echo in-house-key > 0000.txt; say Done.");
+    repo.shadow("run --sync").exits(1).prints("hook");
+    assert!(history_of(&repo).contains("in-house-key") && !history_of(&remote).contains("in-house-key"));
+}

@@ -15,7 +15,7 @@ fn it_serves_the_old_handshake_and_the_revision_without_one() {
         hello["result"]["instructions"]
             .as_str()
             .unwrap()
-            .contains("outside your sandbox")
+            .contains("a sandbox of their own")
     );
     let tools = old.ask("tools/list", json!({}))["result"]["tools"].take();
 
