@@ -14,7 +14,8 @@ use crate::engine::{Engine, Purpose};
 use crate::evidence::work_of;
 use crate::git::Oid;
 use crate::plan::Plan;
-use crate::project::{Project, branch_for};
+use crate::project::Project;
+use crate::workspace::Holder;
 
 #[derive(Debug)]
 pub struct ReviewRow {
@@ -105,7 +106,7 @@ fn range(project: &Project, plan: &Plan<'_>, row: RowId, base: Option<&str>) -> 
         ));
     }
     let kept = repo
-        .branch_tip(&branch_for(&project.plan, row))?
+        .branch_tip(&Holder::Run.branch(&project.plan, row))?
         .filter(|&kept| !repo.contains(head, kept));
     if let Some(base) = fork(kept)? {
         return Ok((base, kept));

@@ -12,9 +12,9 @@ use crate::board::claim::{Claim, Record};
 use crate::engine::redact;
 use crate::land::queue::Destination;
 use crate::plan::{self, Proof, Row, State};
-use crate::project::branch_for;
 use crate::run_log::{Cause, PassedOver, Trouble, Troubles};
 use crate::status::{RowStatus, Snapshot};
+use crate::workspace::Holder;
 
 /// How many of the rows that are not taken get a line each.
 const MOST_LISTED: usize = 200;
@@ -164,12 +164,12 @@ impl<'a> Chooser<'a> {
 
     fn kept_tip(&self, row: &Row<'_>) -> Result<Option<crate::git::Oid>> {
         let project = self.snapshot.project;
-        Ok(project.repo.branch_tip(&branch_for(&project.plan, row.id))?)
+        Ok(project.repo.branch_tip(&Holder::Run.branch(&project.plan, row.id))?)
     }
 
     /// Whether a run made the claim. A person's is never adopted.
     fn is_a_runs(&self, claim: &Claim) -> bool {
-        let branch = branch_for(&self.snapshot.project.plan, claim.row);
+        let branch = Holder::Run.branch(&self.snapshot.project.plan, claim.row);
         self.identity.has_seat(&claim.seat) || (claim.work.branch == Some(branch) && is_a_jobs(&claim.seat))
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use snafu::ResultExt;
 
-use super::{Error, Holder, Progress, Workspace, state_subfolder};
+use super::{Error, Holder, Progress, Workspace, state_subfolder, unsaved_mark};
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::id::{Nonce, RowId};
@@ -170,7 +170,7 @@ pub(super) fn take_over(home: &Project, settings: &Settings, row: &Row<'_>) -> R
         if !left.clear()? {
             return Err(in_the_way(&left).into());
         }
-        fs::remove(&left.unsaved_mark())?;
+        fs::remove(&unsaved_mark(left.root()))?;
         token.remove()?;
     }
     Ok(())
@@ -198,9 +198,10 @@ pub fn sweep(home: &Project, settings: &Settings) -> Vec<(RowId, PathBuf)> {
                     staying.push((row, found.root.clone()));
                     return Ok(());
                 }
-                fs::remove(&left.unsaved_mark())?;
+                fs::remove(&unsaved_mark(left.root()))?;
             }
-            None if found.row_name().is_some() => return Ok(()),
+            // Another plan's, or one whose token has been deleted.
+            None if found.row_name().is_some() || unsaved_mark(&found.root).exists() => return Ok(()),
             None => home.repo.worktree(found.root.clone(), String::new()).remove()?,
         }
         Ok(token.remove()?)

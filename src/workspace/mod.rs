@@ -193,18 +193,13 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    /// Exists while a job's folder may hold work that its branch does not.
-    fn unsaved_mark(&self) -> PathBuf {
-        self.root().with_added_extension("unsaved")
-    }
-
     pub fn has_unsaved_work(&self) -> bool {
-        self.unsaved_mark().exists() && self.root().is_dir()
+        unsaved_mark(self.root()).exists() && self.root().is_dir()
     }
 
     /// From now until [`Workspace::save`], the folder is not cleared, even by a later process. Gives the tip.
     pub fn begin_work(&self) -> Result<Oid> {
-        fs::replace(&self.unsaved_mark(), b"")?;
+        fs::replace(&unsaved_mark(self.root()), b"")?;
         Ok(self.worktree.tip()?)
     }
 
@@ -224,7 +219,7 @@ impl<'a> Workspace<'a> {
         let saved = saved.map_err(|error| unsaved(Failure::from(error).message))?;
         self.note_work()?;
         fault::point("work-saved");
-        fs::remove(&self.unsaved_mark())?;
+        fs::remove(&unsaved_mark(self.root()))?;
         Ok(saved)
     }
 
@@ -250,6 +245,11 @@ impl<'a> Workspace<'a> {
         }
         Ok(is_vacant)
     }
+}
+
+/// Exists while the job's folder at `root` may hold work that its branch does not.
+fn unsaved_mark(root: &Path) -> PathBuf {
+    root.with_added_extension("unsaved")
 }
 
 /// Makes a folder under the user's state folder, and gives its real path.

@@ -193,10 +193,7 @@ impl Checkout {
         if own.exists() {
             std::fs::rename(&own, record.join("index")).writing(own.display())?;
         }
-        let pointer = self.root.join(".git");
-        fs::remove(&pointer)?;
-        let line = [b"gitdir: ", record.as_os_str().as_encoded_bytes(), b"\n"].concat();
-        std::fs::write(&pointer, line).writing(pointer.display())
+        super::link_to_record(&self.root, &record)
     }
 
     fn write_files(&self) -> Result<()> {

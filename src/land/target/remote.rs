@@ -12,7 +12,8 @@ use crate::board::{Board, Mode, Writer};
 use crate::git::landing::Upstream;
 use crate::git::{self, Oid, Pushed, Update};
 use crate::land::record::Completions;
-use crate::project::{BRANCHES, Project};
+use crate::project::Project;
+use crate::workspace::Holder;
 
 /// How often a push is made while the branch stands still. A renewal of a lease, or a lock at the server, can fail one.
 const PUSHES: usize = 3;
@@ -51,7 +52,9 @@ impl RemoteBranch {
     /// Fetches it, with the board, the branches that we push and whatever `more` names.
     pub fn open(project: &Project, upstream: Upstream, more: Vec<String>) -> Result<Self> {
         let mut refspecs = vec![upstream.refspec()];
-        refspecs.extend([BRANCHES, RECEIPT_BRANCHES].map(|folder| upstream.beside(&format!("{folder}/*")).refspec()));
+        refspecs.extend(
+            [Holder::Run.branches(), RECEIPT_BRANCHES].map(|folder| upstream.beside(&format!("{folder}/*")).refspec()),
+        );
         refspecs.extend(more);
         let began = Instant::now();
         let tip = fetch(project, &upstream, &refspecs)?;

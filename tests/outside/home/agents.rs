@@ -113,7 +113,10 @@ fn a_row_is_claimed_worked_and_accepted_through_mcp() {
             "{agent}: {last}"
         );
         assert_eq!(repo.git(&["show", "main:rank.txt"]), "ranked");
-        assert!(!repo.git(&["reflog"]).contains("commit: Rank"), "{agent} worked in the user's checkout");
+        assert!(
+            !repo.git(&["reflog"]).contains("commit: Rank"),
+            "{agent} worked in the user's checkout"
+        );
         assert!(!last.contains("you still hold"), "{agent}");
     }
 }
