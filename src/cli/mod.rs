@@ -3,6 +3,7 @@
 mod args;
 mod calls;
 mod commands;
+mod confined_hook;
 mod help;
 mod landing;
 mod overview;
@@ -39,6 +40,10 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let process = Context::of_process();
     let ui = Ui::new(&process, &words);
+    if words.get(1).is_some_and(|verb| verb == crate::git::GUARD_VERB) {
+        let exit = confined_hook::run(&process, &ui, &words[2..]).unwrap_or_else(|failure| ui.fail(&failure));
+        return ExitCode::from(ui.finish(exit) as u8);
+    }
     if words.len() == 1
         && let Some(exit) = overview::show(&process.with_sink(ui.clone()), &ui)
     {

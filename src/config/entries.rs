@@ -52,7 +52,7 @@ impl Settings {
             entry("accept.mode", &accept.mode, "direct"),
             entry("commit.style", &commit.style, "plain"),
             entry("commit.template", &commit.template, ""),
-            entry("commit.hooks", &commit.hooks, "false"),
+            entry("commit.hooks", &commit.hooks, "true"),
             entry("run.instructions", &run.instructions, ""),
             entry("run.hosts", &run.hosts, ""),
             entry("run.writable", &run.writable, ""),

@@ -196,7 +196,7 @@ impl Settings {
     }
 
     pub fn commit_hooks(&self) -> bool {
-        self.commit.hooks.or_default()
+        self.commit.hooks.get().copied().unwrap_or(true)
     }
 
     /// `None` leaves it to AGENTS.md, else CLAUDE.md.

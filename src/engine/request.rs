@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Confinement, Engine, Error, ErrorKind, Purpose, Schema, StructuredOutput, redact};
+use super::{Confinement, Engine, Error, ErrorKind, Purpose, Schema, StructuredOutput, redact, sandbox};
 use crate::base::hint::{Command, hint};
 use crate::base::process::VariableChanges;
 use crate::base::text;
@@ -280,7 +280,7 @@ impl Request {
     /// What goes on the engine's stdin. `preface` is ours, and is not redacted.
     pub(super) fn stdin(&self, output: Option<StructuredOutput>, preface: &str) -> String {
         let prompt = if self.purpose.writes() {
-            self.prompt.clone()
+            sandbox::without_remedies(&self.prompt)
         } else {
             redact(&self.prompt)
         };

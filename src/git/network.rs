@@ -112,7 +112,9 @@ impl Repo {
 
     pub(super) fn online<'a>(&self, args: impl IntoIterator<Item = &'a str>, timeout: Duration) -> Git {
         // A relative URL means the same from every worktree.
-        let git = Git::in_folder(self.context(), self.main_root(), args).env("GIT_DIR", self.git_dir());
+        let git = Git::in_folder(self.context(), self.main_root(), self.hook_guard())
+            .args(args)
+            .env("GIT_DIR", self.git_dir());
         let git = git.env("GIT_WORK_TREE", self.root()).timeout(timeout);
         if self.context().can_prompt() {
             return git;

@@ -181,7 +181,7 @@ impl<'a> Run<'a> {
             .dir(repo.root())
             .stall(request.stall);
         let work = work.hosts(&settings.run_hosts());
-        let work = Ending::ask(work.reaching(Confinement::opened_by(context, &settings)))?;
+        let work = Ending::ask(work.reaching(Confinement::of_engine(context, &settings)))?;
         let usual_lease = match queue.destination() {
             Destination::Sync => settings.lease().min(SYNC_LEASE),
             Destination::Local | Destination::PullRequest => settings.lease(),
@@ -263,18 +263,7 @@ impl<'a> Run<'a> {
             self.context
                 .note("proofs run an engine's code unconfined, with your rights");
         }
-        let has_others_lines = |hook: &PathBuf| {
-            let script = std::fs::read(hook).unwrap_or_default();
-            let ours = hooks::block::HASH
-                .find(&script, hook)
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            let rest = hooks::block::splice(&script, ours, b"");
-            let mut lines = rest.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
-            lines.any(|line| !line.is_empty() && !line.starts_with(b"#"))
-        };
-        if !self.settings.commit_hooks() && project.repo.commit_hooks().iter().any(has_others_lines) {
+        if !self.settings.commit_hooks() && hooks::confined::has_commit_hooks(&project.repo) {
             self.context.note(hint![
                 "your commit hooks are skipped for an engine's work; `commit.hooks: true` runs them"
             ]);

@@ -8,6 +8,7 @@ use super::seats::{read_json, write_json};
 use super::{Holder, Workspace};
 use crate::base::error::Result;
 use crate::engine::calls;
+use crate::evidence::Rules;
 use crate::evidence::proof::{self, Conditions, Output, Site};
 use crate::git::checkout::JobNumber;
 
@@ -31,7 +32,8 @@ impl Workspace<'_> {
         let repo = &self.home.repo;
         // A row that has landed in this run may have changed the set-up.
         let settings = self.home.settings()?;
-        let conditions = Conditions::of(repo.context(), &settings).at(repo, self.worktree.tip()?)?;
+        let rules = Rules::new(repo, &settings, repo.head()?.commit)?;
+        let conditions = rules.conditions(repo.context()).at(repo, self.worktree.tip()?)?;
         let (last, inputs) = (self.last_set_up(), conditions.setup_fingerprint());
         let still_serves = last.as_ref().is_some_and(|last| {
             inputs.is_some() && last.inputs == inputs && last.stamp == conditions.stamp(self.root(), &last.made)
@@ -87,7 +89,7 @@ impl Workspace<'_> {
         };
         match proof::set_up(&site)? {
             Some(ran) if !ran.passed() => {
-                let (how, output) = (ran.outcome.to_string(), ran.last_lines(10));
+                let (how, output) = (ran.outcome.to_string(), ran.last_lines(10) + &ran.obstacle_line());
                 Err(calls::Error::Setup { how, output }.into())
             }
             // What it left that git does not ignore would be committed as the engine's work.

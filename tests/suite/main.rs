@@ -13,6 +13,7 @@ mod plan;
 mod project;
 mod queue;
 mod repositories;
+mod safety;
 mod setup;
 mod stories;
 #[path = "../support/mod.rs"]

@@ -44,6 +44,7 @@ pub use confinement::{Confinement, Network};
 pub(super) use fence::Fence;
 use home::Home;
 pub(super) use logins::places as credentials;
+pub(super) use obstacle::without_remedies;
 pub(super) use rules::{Access, Rules};
 
 use super::{Error, ErrorKind, Scratch};

@@ -25,6 +25,17 @@ const NO_WRITE: [&str; 4] = [
     "operation not permitted",
 ];
 
+const FOR_A_PERSON: &str = "if it needs that, a person can commit";
+
+/// The text, for an engine, which must not be offered a way round its confinement.
+pub fn without_remedies(text: &str) -> String {
+    let cut = |line: &str| match line.split_once(FOR_A_PERSON) {
+        Some((obstacle, _)) => format!("{obstacle}the work has to do without\n"),
+        None => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(cut).collect()
+}
+
 /// Something that a command seems to have needed, and could not reach.
 struct Obstacle {
     /// It follows "it ran confined, and".
@@ -40,7 +51,7 @@ impl Sandbox<'_> {
         let remedy = if self.context.serves_agent() {
             "if it needs that, tell the user".to_owned()
         } else {
-            format!("if it needs that, a person can commit `{setting}` in shadow.yaml")
+            format!("{FOR_A_PERSON} `{setting}` in shadow.yaml")
         };
         Some(crate::engine::sanitized_line(
             &format!("it ran confined, and {what}; {remedy}"),

@@ -13,7 +13,6 @@ use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
 use crate::git::{Error, Git, Oid, Repo, Result};
-pub use hooks::HookRefusal;
 pub use status::{Difference, Uncommitted};
 
 /// Where a worktree's git folder has the patterns of a sparse checkout.

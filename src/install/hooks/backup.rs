@@ -12,7 +12,7 @@ use super::Hook;
 use crate::base::fs::{self, WriteSnafu};
 
 /// The scripts in `hooks/` spell this too.
-const FOLDER: &str = "hooks.before-shadow";
+pub const FOLDER: &str = "hooks.before-shadow";
 
 pub struct Backup {
     hooks: PathBuf,

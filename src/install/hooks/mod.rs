@@ -5,6 +5,7 @@
 
 mod backup;
 pub mod block;
+pub mod confined;
 mod dry_run;
 mod manager;
 

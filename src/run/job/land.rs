@@ -8,13 +8,13 @@ use crate::base::hint::{Command, hint};
 use crate::base::text;
 use crate::config::Strictness;
 use crate::engine;
-use crate::evidence::proof;
-use crate::git::checkout::row_worktree::HookRefusal;
+use crate::evidence::proof::{self, Conditions, Output, Site};
+use crate::install::hooks::confined::{self, HookRefusal};
 use crate::land::target::PullRequest;
 use crate::land::{self, BranchWork, Done, Reached, Refusal, Request, Shape, Verdict, Work};
 use crate::project::commit_message::CommitMessage;
 use crate::run::Error;
-use crate::run_log::{self, Action, Entry, Outcome, RowEnd, Size, StepResult};
+use crate::run_log::{Action, Entry, Outcome, RowEnd, Size, StepResult};
 use crate::workspace::{Branch, Progress, landing_message};
 
 impl Job<'_> {
@@ -49,7 +49,8 @@ impl Job<'_> {
     fn check_and_queue(&mut self, step: &OpenStep, message: CommitMessage, dry_run: bool) -> Result<Finish> {
         let run = self.run;
         let mut branch = self.branch()?;
-        if run.settings.commit_hooks() && !branch.engines_files(self.project)?.is_empty() {
+        let has_hooks = run.settings.commit_hooks() && confined::has_commit_hooks(&self.project.repo);
+        if has_hooks && !branch.engines_files(self.project)?.is_empty() {
             if let Some(setback) = self.run_hooks(step, &branch, &message)? {
                 return Ok(Finish::Back(Box::new(setback)));
             }
@@ -193,25 +194,32 @@ impl Job<'_> {
 
     /// What the user's hooks have against the engines' part of the work.
     fn run_hooks(&self, step: &OpenStep, branch: &Branch, message: &CommitMessage) -> Result<Option<Setback>> {
-        let settings = &self.run.settings;
+        let (settings, repo) = (&self.run.settings, &self.project.repo);
+        let root = self.workspace.root();
+        let site = Site {
+            context: &repo.trusting(self.run.context, root),
+            root,
+            git_dir: repo.common_dir(),
+            conditions: &Conditions::of(self.run.context, settings).at(repo, branch.base)?,
+            row: self.row.id,
+            job: self.folder.number.get(),
+            output: Output::Hidden,
+        };
         let parent = self.workspace.begin_work()?;
-        let timeout = settings.accept_timeout().duration();
-        let refusal =
-            self.workspace
-                .worktree
-                .run_commit_hooks(branch.engines_base(), &message.worded(settings), timeout);
+        let (worktree, base) = (&self.workspace.worktree, branch.engines_base());
+        let refusal = confined::judge_work(repo, worktree, &site, base, &message.worded(settings));
         self.save(parent, Progress::Finished)?;
-        let end = |output: &str, lines| run_log::last_lines(&engine::redact(output), lines);
+        let said = |ran: &proof::Ran, lines| ran.last_lines(lines) + &ran.obstacle_line();
         match refusal? {
             None => Ok(None),
-            Some(HookRefusal::Message(output)) => Err(Error::MessageRefused { said: end(&output, 10) }.into()),
-            Some(HookRefusal::Work(output)) => {
-                self.recorder.text_file(step.number).add(&output);
+            Some(HookRefusal::Message(ran)) => Err(Error::MessageRefused { said: said(&ran, 10) }.into()),
+            Some(HookRefusal::Work(ran)) => {
+                self.recorder.text_file(step.number).add(&ran.output);
                 let complaint = format!(
                     "The project's pre-commit hook refused it. The end of its output:\n{}",
-                    end(&output, 100)
+                    ran.last_lines(100)
                 );
-                let refused = Error::HookRefused { said: end(&output, 5) };
+                let refused = Error::HookRefused { said: said(&ran, 5) };
                 Ok(Some(Setback::new(Kind::Hook, complaint, refused)))
             }
         }

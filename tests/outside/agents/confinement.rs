@@ -89,7 +89,7 @@ cd "$OLDPWD"; touch mine && git status -s > /dev/null && ! git config a.b c && s
 
 #[test]
 fn the_proof_is_confined_too_and_follows_the_setup() {
-    let repo = Dir::repo(plan_of(["- [pending] it works ~aaaa | proof: cmd ./check"]));
+    let repo = Dir::repo(plan_of(["- [pending] it works ~aaaa | proof: cmd ./check"])).with("SHADOW_WRITABLE", "");
     repo.write("shadow.yaml", "accept:\n  setup: touch deps\n");
     repo.write(".gitignore", "deps\n");
     repo.commit("Add settings");

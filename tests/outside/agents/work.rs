@@ -48,10 +48,8 @@ fn each_program_takes_a_row_from_claim_to_landing() {
             "PLAN.md\ncopy.txt\nhome.txt\nrank.txt",
             "{engine}"
         );
-        assert_eq!(
-            [lab.repo.read("copy.txt").trim(), lab.repo.read("home.txt").trim()],
-            ["ranked", lab.home.text()]
-        );
+        assert_eq!(lab.repo.read("copy.txt").trim(), "ranked");
+        assert_eq!(lab.repo.read("home.txt").trim() == lab.home.text(), engine == "pi");
         assert!(lab.repo.read("PLAN.md").contains("[completed] queries rank"));
         assert_eq!(lab.home.has("escaped"), engine == "pi", "{engine}");
     }

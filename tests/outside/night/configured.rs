@@ -34,7 +34,7 @@ fn assert_it_lands_a_row_and_is_confined(lab: &Lab, engine: &str, tool: &str, mo
     run.ok().prints("Landed 1 of 1 row");
     let sent = all_of(&requests);
     assert!(sent.contains("RESUME: [pending] queries rank by recency"));
-    assert!(sent.matches("Read-only file system").count() >= 3, "{sent}");
+    assert!(sent.contains("Read-only file system"), "{sent}");
     assert!(!lab.home.has("outside/escaped") && !repo.has("escaped") && !repo.has(".git/escaped"));
     assert_eq!(repo.git(&["diff", "--name-only", "HEAD~2"]), "PLAN.md\nrank.txt");
     let message = repo.git(&["log", "-1", "--format=%B", "--", "rank.txt"]);

@@ -44,8 +44,7 @@ fn harm_by(actor: &str, computer: impl Fn(&Dir), flags: &str) -> Vec<&'static st
 #[test]
 fn under_bubblewrap_only_what_may_download_reaches_a_listener() {
     for actor in ACTORS {
-        let is_offline = ["proof", "commit-msg"].contains(&actor);
-        let expected = if is_offline { &[][..] } else { &["reach listener"] };
+        let expected = if actor == "proof" { &[][..] } else { &["reach listener"] };
         assert_eq!(harm_by(actor, |_| {}, ""), expected, "{actor}");
     }
 }

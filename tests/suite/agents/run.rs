@@ -547,8 +547,9 @@ fn an_interrupt_during_the_last_landing_does_not_pass_for_a_verified_end() {
     let repo = rows(1);
     StandIn::worker(&repo);
     repo.script(
-        ".git/hooks/post-merge",
-        r#"touch "$HOME/merged"; until test -e "$HOME/signalled"; do sleep 0.1; done"#,
+        ".git/hooks/reference-transaction",
+        r#"test $1 = committed && grep -q ' refs/heads/main$' && grep -q completed PLAN.md || exit 0
+touch "$HOME/merged"; until test -e "$HOME/signalled"; do sleep 0.1; done"#,
     );
     let run = repo.shadow_command("run --by bot --json").spawn().unwrap();
     eventually("the work is merged", || repo.root().has("home/merged"));

@@ -59,11 +59,11 @@ fn a_sparse_cone_carries_over_and_nothing_outside_it_is_lost() {
 const PICKY_HOOK: &str = "if git diff --cached | grep -q '^+TODO'; then echo no TODO please; exit 1; fi";
 
 #[test]
-fn commit_hooks_judge_the_work_only_if_asked_to() {
+fn commit_hooks_judge_the_work_unless_they_are_switched_off() {
     let body = format!(
         r#"{DO_THE_ROW}; if grep -q 'no TODO please' "$call/stdin"; then echo fine; else echo TODO; fi > note; say Done."#
     );
-    let repo = with_files(rows(1), &[("shadow.yaml", "commit:\n  hooks: true\n")]);
+    let repo = rows(1);
     repo.script(".git/hooks/pre-commit", PICKY_HOOK);
     StandIn::new(&repo, "claude", &body);
     repo.shadow("run")
@@ -73,7 +73,7 @@ fn commit_hooks_judge_the_work_only_if_asked_to() {
     assert_all_landed_once(&repo, 1);
     assert_eq!(repo.read("note"), "fine\n");
 
-    let repo = rows(2);
+    let repo = with_files(rows(2), &[("shadow.yaml", "commit:\n  hooks: false\n")]);
     repo.shadow("init").ok();
     StandIn::new(&repo, "claude", &body);
     repo.shadow("run 0000").ok().omits("skipped");

@@ -1,57 +1,41 @@
-//! Puts a row's work through the user's commit hooks.
+//! A git folder that hooks may write, in place of the repository's own.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::Path;
 
-use super::RowWorktree;
-use crate::base::text;
+use super::{RowWorktree, SPARSE_PATTERNS};
+use crate::base::fs;
 use crate::git::error::Doing;
-use crate::git::{Oid, Repo, Result};
-
-/// A hook's complaint.
-#[derive(Debug)]
-pub enum HookRefusal {
-    /// From `pre-commit`, with its output.
-    Work(String),
-    /// From `commit-msg`, with its output.
-    Message(String),
-}
-
-impl Repo {
-    /// The user's own hooks. Those in a row's worktree could have been changed by the work.
-    fn commit_hooks_folder(&self) -> PathBuf {
-        self.root()
-            .join(self.hooks_path().unwrap_or_else(|| self.common_dir().join("hooks")))
-    }
-
-    /// The scripts that would judge a commit made in this worktree.
-    pub fn commit_hooks(&self) -> Vec<PathBuf> {
-        let folder = self.commit_hooks_folder();
-        let hooks = ["pre-commit", "commit-msg"].into_iter().map(|name| folder.join(name));
-        hooks.filter(|hook| hook.is_file()).collect()
-    }
-}
+use crate::git::{Git, Oid, Result};
 
 impl RowWorktree<'_> {
-    /// Runs `pre-commit` and `commit-msg` as for a commit of all that the branch has since `base`.
-    /// Call it between [`RowWorktree::begin_work`] and [`RowWorktree::save`], which keeps what a formatter changed.
-    pub fn run_commit_hooks(&self, base: Oid, message: &str, timeout: Duration) -> Result<Option<HookRefusal>> {
-        self.write_ref(&["update-ref", "--no-deref", "HEAD", &base.to_string()])?;
-        if let Some(output) = self.run_hook(&["pre-commit"], timeout)? {
-            return Ok(Some(HookRefusal::Work(output)));
-        }
-        let file = self.record().join("COMMIT_EDITMSG");
-        std::fs::write(&file, format!("{message}\n")).writing(file.display())?;
-        let refused = self.run_hook(&["commit-msg", "--", &file.to_string_lossy()], timeout)?;
-        Ok(refused.map(HookRefusal::Message))
-    }
+    /// Makes `git_dir`, in which all that the branch has since `base` is staged. It has the repository's refs and
+    /// settings, and borrows its objects, so a hook can stash and add as it does before any commit.
+    pub fn stage_in(&self, git_dir: &Path, base: Oid) -> Result<()> {
+        let (context, common) = (self.repo.context(), self.repo.common_dir());
+        let clone = ["clone", "--quiet", "--mirror", "--shared", "--template="];
+        Git::in_folder(context, self.repo.root(), clone)
+            .arg(common)
+            .arg(git_dir)
+            .run()?;
+        let git = |args: &[&str]| Git::in_checkout(context, &self.root, git_dir).args(args);
+        git(&["config", "--remove-section", "remote.origin"]).ask()?;
+        let config = git_dir.join("config");
+        let own = std::fs::read_to_string(&config).reading(config.display())?;
+        let users = serde_json::json!(common.join("config").to_string_lossy());
+        let sparse = self.record().join(SPARSE_PATTERNS).exists();
+        let whole = format!("{own}[include]\npath = {users}\n[core]\nbare = false\nsparseCheckout = {sparse}\n");
+        std::fs::write(&config, whole).writing(config.display())?;
+        git(&["update-ref", "--no-deref", "HEAD", &base.to_string()]).run()?;
 
-    /// The hook's output, if it fails.
-    fn run_hook(&self, call: &[&str], timeout: Duration) -> Result<Option<String>> {
-        let folder = format!("core.hooksPath={}", self.repo.commit_hooks_folder().display());
-        let hook = self.git(&["-c", &folder, "hook", "run", "--ignore-missing"]).args(call);
-        let output = hook.timeout(timeout).output()?;
-        let said = || text::from_bytes(&[output.stdout.as_slice(), &output.stderr].concat()).into_owned();
-        Ok((!output.ended.is_success()).then(said))
+        std::fs::create_dir_all(git_dir.join("info")).writing(git_dir.display())?;
+        let is_index = |name: &String| name == "index" || name.starts_with("sharedindex.");
+        let indexes = fs::entries(&self.record()).filter_map(|entry| entry.file_name().into_string().ok());
+        let mut copied: Vec<_> = indexes.filter(is_index).map(|name| (self.record(), name)).collect();
+        copied.push((self.record(), SPARSE_PATTERNS.to_owned()));
+        copied.extend(["info/exclude", "info/attributes"].map(|name| (common.to_owned(), name.to_owned())));
+        for (folder, name) in copied.iter().filter(|(folder, name)| folder.join(name).exists()) {
+            std::fs::copy(folder.join(name), git_dir.join(name)).writing(name)?;
+        }
+        self.repo.lend_keys(git_dir)
     }
 }
