@@ -14,10 +14,10 @@ use crate::base::context::{Context, Locator};
 use crate::base::error::Result;
 use crate::base::event::{Event, JobStep, RunEvent, Sink};
 use crate::base::id::RowId;
+use crate::base::text;
 use crate::board::Mode;
 use crate::engine::redact;
 use crate::git::Oid;
-use crate::ops;
 use crate::page::{Act, ActState, Aim, Decision, Entity, Work};
 use crate::plan::Doubt;
 use crate::plan::edit::RowChange;
@@ -25,6 +25,7 @@ use crate::project::Project;
 use crate::run::Worked;
 use crate::run_log::last_lines;
 use crate::status::{Location, Snapshot};
+use crate::{land, ops};
 
 /// How many decisions that have ended are remembered.
 const MOST_KEPT: usize = 100;
@@ -227,7 +228,8 @@ impl Wish {
                 Ok(format!("Answered {}; the next run takes it", answered.row))
             }
             Decision::Approve => approve(context, row()?, self.commit),
-            Decision::Redo | Decision::Reject => Err(Error::BadRequest.into()),
+            Decision::Redo => send_back(context, row()?, land::Decision::Redo, self.text, self.commit),
+            Decision::Reject => send_back(context, row()?, land::Decision::Reject, self.text, self.commit),
         }
     }
 }
@@ -244,6 +246,37 @@ fn approve(context: &Context, row: RowId, seen: Option<Oid>) -> Result<String> {
         true => Ok(format!("{row} is in a pull request: {why}")),
         false => Err(Error::NotLanded { row, why }.into()),
     }
+}
+
+fn send_back(
+    context: &Context,
+    row: RowId,
+    decision: land::Decision,
+    words: String,
+    seen: Option<Oid>,
+) -> Result<String> {
+    let request = land::SendBack {
+        row,
+        decision,
+        words,
+        seen,
+    };
+    let sent = ops::send_back::send_back(context, request)?;
+    let mut lines = vec![match (sent.rejected, sent.commit) {
+        (true, Some(commit)) => format!("Rejected {row}; {} reverts its work", commit.short()),
+        (true, None) => format!("Rejected {row}"),
+        (false, _) => format!("Sent {row} back; the next run gives an engine your note"),
+    }];
+    if let Some(request) = sent.request {
+        lines.push(format!(
+            "That holds once {} is merged",
+            request.url.unwrap_or(request.branch)
+        ));
+    }
+    if sent.rejected && !sent.built_on_it.is_empty() {
+        lines.push(format!("Built on it: {}", text::list(&sent.built_on_it, 20)));
+    }
+    Ok(lines.join("\n"))
 }
 
 /// Keeps an operation's last word for the page.

@@ -37,5 +37,5 @@ function needItem(entity, need) {
 function attentionSection(entity, needs) {
   if (!needs.length) return section("attention", ["Needs you"], emptyCard(entity.missing ? "The plan is missing, so this is not known." : "Nothing needs you."));
   return section("attention", ["Needs you ", pill("amber", number(needs.length))],
-    el("ul", { class: "card list" }, ...paged("attention", needs, 10, (need) => needItem(entity, need))));
+    el("ul", { class: "card list" }, ...paged("attention", needs, 20, (need) => needItem(entity, need))));
 }

@@ -223,6 +223,14 @@ fn a_decision_is_about_the_commit_that_was_seen_and_is_carried_out_once() {
     repo.git(&["branch", "-f", "shadow-run/0000", &more]);
     assert!(server.decide(&stale)["problem"].to_string().contains("has changed"));
     repo.git(&["branch", "-f", "shadow-run/0000", &kept]);
+
+    let redo = server.wish("two", "redo");
+    for _ in 0..2 {
+        assert_eq!(server.decide(&redo)["state"], "done");
+    }
+    let from_another_tab = server.wish("three", "redo");
+    assert!(server.decide(&from_another_tab)["problem"].is_string());
+    assert_eq!(repo.shadow("log 0000").ok().stdout.matches("return").count(), 2);
 }
 
 #[test]
