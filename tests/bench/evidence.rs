@@ -1,4 +1,4 @@
-//! What `verify` adds to the time of the proofs that it runs.
+//! What `verify` and confinement add to the time of the proofs that it runs.
 
 use crate::measure::{Table, medians, time};
 use crate::support::{Dir, id, plan_of};
@@ -44,4 +44,13 @@ pub fn evidence(table: &mut Table) {
         medians(9, |_| time(repo.shadow_command("verify")), by_shell),
         1.5,
     );
+
+    let confined = repo.clone_to("confined").with("SHADOW_WRITABLE", "");
+    confined.write("shadow.yaml", "run:\n  sandbox-proofs: true\n");
+    confined.commit("Confine the proofs");
+    let plain = repo.clone_to("plain");
+    let verify = |repo: &Dir| time(repo.shadow_command("verify"));
+    let [with, without] = medians(3, |_| verify(&confined), |_| verify(&plain));
+    let added = with.saturating_sub(without).as_secs_f64() * 1000.0 / ROWS as f64;
+    table.figure("What confinement adds to a proof", added, Some(20.0), " ms");
 }
