@@ -13,6 +13,11 @@ const LEAST_SUBJECT_CHARS: usize = 28;
 /// commitlint's conventional preset allows 100. It counts UTF-16 units, so lengths here are counted in those.
 const LINE_CHARS: usize = 72;
 
+/// Ends the message of the one commit in which a row's work lands.
+pub fn closing_line(row: RowId) -> String {
+    format!("Closes {row}")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
     Plan,

@@ -6,7 +6,6 @@ mod edit;
 pub mod files;
 mod find;
 mod known;
-mod names;
 mod plan_files;
 mod secrets;
 pub mod stack;
@@ -23,8 +22,8 @@ use crate::base::{fs, secret, text};
 use crate::config::Settings;
 use crate::git::Repo;
 use crate::plan::{self, Plan};
+pub use commit_message::closing_line;
 pub use known::{Known, Lost};
-pub use names::{BRANCHES, branch_for, closing_line};
 pub use plan_files::PlanFiles;
 
 #[derive(Debug, Snafu)]
