@@ -5,12 +5,14 @@ use crate::base::error::Failure;
 use crate::base::id::{RowId, Seat};
 use crate::base::text;
 use crate::board::claim::Proven;
+use crate::config::Detectable;
 use crate::evidence::proof::{self, Ran};
 use crate::evidence::{Evidence, Receipt, ReceiptNote};
 use crate::git::Oid;
 use crate::git::trees::ContentId;
 use crate::plan::Doubt;
 use crate::project::Project;
+use crate::project::stack::Stack;
 
 /// Ignored files that no proof needs to be given.
 const CACHES: [&str; 7] = [
@@ -150,5 +152,16 @@ pub fn with_missing_files(failure: Failure, project: &Project) -> Failure {
     failed.uncommitted = project.repo.uncommitted_files().unwrap_or_default();
     failed.ignored = project.repo.ignored_files().unwrap_or_default();
     failed.ignored.retain(|file| !is_needless(file));
+    let stack = Stack::at_head(&project.repo).unwrap_or_default();
+    let is_installed = |file: &String| {
+        stack
+            .installs()
+            .any(|folder| std::path::Path::new(file).starts_with(folder))
+    };
+    if settings.detects(Detectable::Setup) {
+        failed.ignored.retain(|file| !is_installed(file));
+    } else if failed.ignored.iter().any(is_installed) {
+        failed.detected_setup = stack.value_of(Detectable::Setup);
+    }
     failed.into()
 }

@@ -152,7 +152,10 @@ impl Contest<'_> {
             }
             copy.checkout.tidy()?;
         }
-        let request = request.dir(copy.root());
+        let variables = conditions
+            .install
+            .variables(site.context, site.root, self.task.plan.folder(), None);
+        let request = request.dir(copy.root()).for_commands(variables);
         let started = Instant::now();
         let called = runner.run(&request);
         let seconds = started.elapsed().as_millis() as f64 / 1000.0;

@@ -52,6 +52,7 @@ use crate::install::hooks;
 use crate::land::queue::{Destination, Queue};
 use crate::project::Project;
 use crate::project::computer;
+use crate::project::stack::Stack;
 use crate::run_log::{Recorder, Records, Setup, Troubles};
 use crate::status::Snapshot;
 use crate::workspace::{self, JobFolder};
@@ -239,6 +240,7 @@ impl<'a> Run<'a> {
         computer::remember(&project.repo, &project.plan);
         if self.request.calls_engines() {
             self.introduce(project);
+            self.rehearse(project)?;
         }
         let setup = Setup {
             name: self.request.name.clone(),
@@ -253,6 +255,23 @@ impl<'a> Run<'a> {
         };
         let recorder = self.records.begin(self.context, setup)?;
         Ok(self.recorder.get_or_init(|| recorder))
+    }
+
+    /// Sets the project up and runs its suite, so that no engine is paid for work that could not be proven.
+    fn rehearse(&self, project: &Project) -> Result<()> {
+        let (tip, text) = self.queue.plan(project)?;
+        let snapshot = Snapshot::new(project, &text);
+        let troubles = self.records.troubles()?;
+        let mut rows = self.chooser(&snapshot, &troubles)?.foresee()?;
+        rows.truncate(self.request.max_tasks.unwrap_or(usize::MAX));
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let stack = Stack::at(&project.repo, tip)?;
+        self.context.note(stack.describe(&self.settings));
+        let rehearsed = install::preflight::rehearse(project, self.queue.provers(), tip, &rows)?;
+        rehearsed.warnings().for_each(|warning| self.context.warn(warning));
+        Ok(())
     }
 
     fn introduce(&self, project: &Project) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::seats::{read_json, write_json};
 use super::{Holder, Workspace};
 use crate::base::error::Result;
+use crate::base::process::VariableChanges;
 use crate::engine::calls;
 use crate::evidence::Rules;
 use crate::evidence::proof::{self, Conditions, Output, Site};
@@ -30,10 +31,7 @@ impl Workspace<'_> {
     /// Then it brings back the ignored files of earlier work.
     pub fn set_up(&self, job: &JobNumber) -> Result<()> {
         let repo = &self.home.repo;
-        // A row that has landed in this run may have changed the set-up.
-        let settings = self.home.settings()?;
-        let rules = Rules::new(repo, &settings, repo.head()?.commit)?;
-        let conditions = rules.conditions(repo.context()).at(repo, self.worktree.tip()?)?;
+        let conditions = self.conditions()?;
         let (last, inputs) = (self.last_set_up(), conditions.setup_fingerprint());
         let still_serves = last.as_ref().is_some_and(|last| {
             inputs.is_some() && last.inputs == inputs && last.stamp == conditions.stamp(self.root(), &last.made)
@@ -70,6 +68,20 @@ impl Workspace<'_> {
         self.bring_ignored_back()
     }
 
+    /// What gives an engine's commands the tools that a proof has.
+    pub fn variables(&self) -> Result<VariableChanges> {
+        let install = self.conditions()?.install;
+        Ok(install.variables(self.home.context(), self.root(), self.home.plan.folder(), None))
+    }
+
+    fn conditions(&self) -> Result<Conditions> {
+        let repo = &self.home.repo;
+        // A row that has landed in this run may have changed the set-up.
+        let settings = self.home.settings()?;
+        let rules = Rules::new(repo, &settings, repo.head()?.commit)?;
+        rules.conditions(repo.context()).at(repo, self.worktree.tip()?)
+    }
+
     fn run_set_up(&self, conditions: &Conditions, job: &JobNumber) -> Result<()> {
         let (repo, context) = (&self.home.repo, self.home.context());
         if self.holder == Holder::Seat && conditions.setup_command().is_some() {
@@ -88,6 +100,11 @@ impl Workspace<'_> {
             },
         };
         match proof::set_up(&site)? {
+            // Nobody asked for it, and a seat can install by hand.
+            Some(ran) if !ran.passed() && self.holder == Holder::Seat && conditions.setup.is_none() => {
+                context.warn(format!("the detected set-up {}: {}", ran.outcome, ran.command));
+                Ok(())
+            }
             Some(ran) if !ran.passed() => {
                 let (how, output) = (ran.outcome.to_string(), ran.last_lines(10) + &ran.obstacle_line());
                 Err(calls::Error::Setup { how, output }.into())

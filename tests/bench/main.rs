@@ -9,6 +9,7 @@ mod import;
 mod measure;
 mod page;
 mod paths;
+mod projects;
 mod queue;
 mod reading;
 mod rows;
@@ -36,6 +37,7 @@ const GROUPS: &[Group] = &[
     ("secrets", secrets::secrets),
     ("queue", queue::queue),
     ("checkouts", queue::warm_checkouts),
+    ("projects", projects::projects),
     ("paths", paths::paths),
     ("rows", rows::rows),
     ("import", import::import),

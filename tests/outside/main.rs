@@ -22,3 +22,4 @@ mod setup;
 mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;

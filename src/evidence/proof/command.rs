@@ -196,14 +196,8 @@ impl Site<'_> {
         } else {
             name.into()
         };
-        let mut child = Child::new(self.context, &program);
-        for (name, value) in own {
-            child = match value {
-                Some(value) => child.env(name, value),
-                None => child.without_env([name]),
-            };
-        }
-        child
+        Child::new(self.context, &program)
+            .changing_env(own)
             .args(argv.iter().skip(1))
             .dir(&folder)
             .env("PWD", &folder)

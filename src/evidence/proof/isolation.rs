@@ -1,6 +1,5 @@
 //! The variables with which a command tests its own checkout: never the user's, and never a cache's memory of a pass.
 
-use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -9,11 +8,9 @@ use super::install::Install;
 use super::python::BORROWED;
 use super::ran::Step;
 use crate::base::context::Context;
+use crate::base::process::VariableChanges;
 use crate::base::{fs, text};
 use crate::project::stack::{Language, PYTHON_ENVIRONMENT};
-
-/// Variables to set, or with `None` to take away.
-pub type Changes = BTreeMap<OsString, Option<OsString>>;
 
 /// turbo and nx share their caches among worktrees. Each of these makes one run its task.
 const NO_REPLAY: [(&str, &str); 4] = [
@@ -38,7 +35,7 @@ const NOT_SEARCHED: [&str; 5] = ["PWD", "OLDPWD", "TMPDIR", "HOME", "_"];
 impl Install {
     /// What a command that runs in `folder` of the checkout at `root` gets in place of the context's variables.
     /// `step` is `None` for an engine.
-    pub fn variables(&self, context: &Context, root: &Path, folder: &str, step: Option<Step>) -> Changes {
+    pub fn variables(&self, context: &Context, root: &Path, folder: &str, step: Option<Step>) -> VariableChanges {
         let mut changes = self.redirected(context, root);
         let mut set = |name: &str, value: Option<OsString>| drop(changes.insert(name.into(), value));
         let added_to =
@@ -90,8 +87,8 @@ impl Install {
     }
 
     /// Each variable that names a place in the user's worktree, with that place in the checkout instead.
-    fn redirected(&self, context: &Context, root: &Path) -> Changes {
-        let mut changes = Changes::new();
+    fn redirected(&self, context: &Context, root: &Path) -> VariableChanges {
+        let mut changes = VariableChanges::new();
         for (name, value) in context.vars() {
             let label = name.to_string_lossy();
             if NOT_SEARCHED.contains(&&*label) || label.starts_with("GIT_") || label.starts_with("SHADOW_") {

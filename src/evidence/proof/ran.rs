@@ -90,6 +90,7 @@ impl Ran {
             commit,
             uncommitted: Vec::new(),
             ignored: Vec::new(),
+            detected_setup: None,
             output: String::new(),
             obstacle: self.obstacle_line(),
         }
@@ -120,6 +121,8 @@ pub struct Failed {
     pub uncommitted: Vec<String>,
     /// Ignored files of the user's worktree that the checkout lacks.
     pub ignored: Vec<String>,
+    /// What would make some of those, if a setting did not take its place.
+    pub detected_setup: Option<String>,
 }
 
 #[derive(Debug, Snafu)]
@@ -149,7 +152,7 @@ impl Advise for Failed {
             ),
             (Step::Setup, _) => (
                 Code::SetupFailed,
-                "mend `accept.setup` in shadow.yaml, or what it needs",
+                "mend what it needs, or set another `accept.setup` in shadow.yaml",
             ),
             (Step::Suite, _) => (Code::SuiteFailed, "fix what the work broke and commit it"),
             (Step::Proof, Outcome::NotFound | Outcome::NotStarted(_)) => (
@@ -166,6 +169,9 @@ impl Advise for Failed {
                  with `accept.setup`, in shadow.yaml",
                 names(&self.ignored)
             );
+        }
+        if let Some(setup) = &self.detected_setup {
+            hint += &format!(". This project is installed with `{setup}`");
         }
         code.advise(hint)
     }

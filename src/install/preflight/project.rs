@@ -103,16 +103,25 @@ pub fn rehearse(project: &Project, provers: &Provers, commit: Oid, rows: &[&Row<
     let mut suites = Vec::new();
     for argv in rules.suites() {
         let ran = run(&Trial { argv, ..trial })?;
-        if !matches!(ran.outcome, Outcome::Passed | Outcome::Code(_) | Outcome::Signal(_))
-            || ran.outcome == Outcome::Code(NOT_FOUND)
-        {
-            let said = ran.last_lines(5).lines().map(|line| format!("\n{line}")).collect();
+        if is_hopeless(&ran) {
+            let said: String = ran.last_lines(5).lines().map(|line| format!("\n{line}")).collect();
+            let said = said + &ran.obstacle_line();
             let ran = Box::new(ran);
             return Err(Error::Suite { ran, said }.into());
         }
         suites.push(ran);
     }
     Ok(Rehearsed { suites })
+}
+
+/// A suite whose tests fail, or do not build, is not: mending that may be the work.
+fn is_hopeless(suite: &Ran) -> bool {
+    match suite.outcome {
+        Outcome::Passed => false,
+        Outcome::Code(NOT_FOUND) => true,
+        Outcome::Code(_) | Outcome::Signal(_) => suite.obstacle.is_some() && !suite.tests.has_names(),
+        Outcome::NotFound | Outcome::NotStarted(_) | Outcome::TimedOut(_) | Outcome::Outgrew => true,
+    }
 }
 
 /// What would make the detected set-up fail with words that hide the cause.

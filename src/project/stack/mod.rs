@@ -176,7 +176,7 @@ pub fn in_turn(commands: impl IntoIterator<Item = Command>) -> Option<Command> {
     }
     let line = |command: &Command| match command.as_slice() {
         [sh, flag, script] if sh == "sh" && flag == "-c" => format!("({script})"),
-        _ => shell_words::join(command),
+        _ => script_line(command),
     };
     Some(shell(commands.iter().map(line)))
 }
@@ -186,8 +186,21 @@ fn in_folder(folder: &str, commands: &[Command]) -> Command {
         return only.clone();
     }
     let enter = Some(folder).filter(|folder| !folder.is_empty());
-    let enter = enter.map(|folder| shell_words::join(["cd", folder]));
-    shell(enter.into_iter().chain(commands.iter().map(shell_words::join)))
+    let enter = enter.map(|folder| script_line(&["cd".into(), folder.into()]));
+    shell(
+        enter
+            .into_iter()
+            .chain(commands.iter().map(|command| script_line(command))),
+    )
+}
+
+/// Double quotes where they will do, since people read the script inside single ones.
+fn script_line(command: &[String]) -> String {
+    let word = |word: &String| match shell_words::quote(word) {
+        quoted if quoted == *word || word.contains(['"', '$', '`', '\\']) => quoted.into_owned(),
+        _ => format!("\"{word}\""),
+    };
+    command.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
 fn shell(lines: impl Iterator<Item = String>) -> Command {

@@ -53,9 +53,9 @@ const PROJECTS: &[(&[&str], &str, &str)] = &[
     (&["pyproject.toml=[tool.poetry.group.dev.dependencies]\npytest = '*'", "poetry.lock"], "poetry install --no-interaction", "poetry run pytest"),
     (&["pyproject.toml=[tool.poetry.group.test]\noptional = true\n[tool.poetry.group.test.dependencies]\npytest = '*'", "a.py"], "poetry install --no-interaction --with test", "poetry run pytest"),
     (&["pyproject.toml=PROJECT", "tests/test_a.py"], "PIP -e . pytest", "python -m pytest"),
-    (&["pyproject.toml=PROJECT[project.optional-dependencies]\ntests = ['pytest']\ndev = ['ruff']", "a.py"], "PIP -e '.[tests]'", "python -m pytest"),
+    (&["pyproject.toml=PROJECT[project.optional-dependencies]\ntests = ['pytest']\ndev = ['ruff']", "a.py"], "PIP -e \".[tests]\"", "python -m pytest"),
     (&["pyproject.toml=PROJECT[dependency-groups]\ntest = ['pytest', '--pre', {include-group = 'b'}]\nb = ['six', {include-group = 'test'}]", "a.py"], "PIP -e . pytest six", "python -m pytest"),
-    (&["setup.py=setup(extras_require={'test': ['mock']})", "a_test.py"], "PIP -e '.[test]' pytest", "python -m pytest"),
+    (&["setup.py=setup(extras_require={'test': ['mock']})", "a_test.py"], "PIP -e \".[test]\" pytest", "python -m pytest"),
     (&["requirements.txt", "requirements-dev.txt=pytest", "requirements-docs.txt", "a.py"], "PIP -r requirements.txt -r requirements-dev.txt", "python -m pytest"),
     (&["requirements/testing.txt=# not pytest\nmock", "test_a.py"], "PIP -r requirements/testing.txt pytest", "python -m pytest"),
     (&["requirements.txt=django", "manage.py"], "PIP -r requirements.txt", "python manage.py test"),
@@ -68,7 +68,7 @@ const PROJECTS: &[(&[&str], &str, &str)] = &[
     (&["go.mod", "vendor/modules.txt", "vendor/a/go.mod"], "", "go test ./..."),
     (&["go.work", "a/go.mod", "b/go.mod"], "(cd a && go mod download) && (cd b && go mod download)", "cd a && go test ./...; cd b && go test ./..."),
     // Several
-    (&["go.mod", "my web/package.json=TESTED", "my web/package-lock.json"], "go mod download && (cd 'my web' && npm ci)", "go test ./...; cd 'my web' && npm test"),
+    (&["go.mod", "my web/package.json=TESTED", "my web/package-lock.json"], "go mod download && (cd \"my web\" && npm ci)", "go test ./...; cd \"my web\" && npm test"),
     (&["api/requirements.txt", "api/test_a.py"], "cd api && PIP -r requirements.txt pytest", "cd api && .venv/bin/python -m pytest"),
     (&["Cargo.toml", "docs/package.json=TESTED", "scripts/requirements.txt", "scripts/a.py", ".github/a/package.json=TESTED"], "cargo fetch", "cargo test --workspace --no-fail-fast"),
 ];

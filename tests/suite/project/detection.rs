@@ -86,3 +86,16 @@ fn what_was_found_is_said_with_its_file() {
         bare.shadow(command).prints("set `accept.suite` in shadow.yaml");
     }
 }
+
+#[test]
+fn a_proof_that_lacks_the_packages_is_told_this_projects_set_up() {
+    let repo = npm_project(["- [pending] it is done ~0000 | proof: cmd npm test"]);
+    repo.write(".gitignore", "node_modules\n");
+    repo.write("node_modules/dep", "");
+    set(&repo, "accept:\n  setup: none\n");
+    start(&repo, 0);
+    repo.commit("Do the row");
+    repo.shadow("accept 0000 --by a")
+        .exits(1)
+        .says("is installed with `npm ci`");
+}

@@ -71,6 +71,7 @@ fn build_tools_are_told_to_replay_nothing_and_to_share_no_target_folder() {
     let repo = repo.with("GOENV", repo.root().path.join("home/go-settings"));
     let shared = repo.root().path.join("shared");
     let run = repo.with("CARGO_TARGET_DIR", &shared).shadow("accept 0000 --by a").ok();
-    run.says("[true true -tags=ours -count=1")
+    run.says("[true true ")
+        .says("-tags=ours -count=1")
         .says(&format!("{}/git-shadow/", shared.display()));
 }

@@ -2,6 +2,7 @@
 
 mod detection;
 mod isolation;
+mod rehearsal;
 mod setups;
 
 use crate::support::{Dir, id, plan_of, row};

@@ -1,6 +1,7 @@
 //! A set-up runs again only when it must.
 
 use super::{npm_project, npm_runs, plain_rows, set, start};
+use crate::agents::stand_in::StandIn;
 use crate::support::Dir;
 
 /// Accepts a row under the strictest rules, which prove several trees, and gives the number of set-ups.
@@ -46,4 +47,13 @@ fn what_a_set_up_made_stays_and_what_a_proof_made_goes() {
     let settings = "  setup: sh -c 'npm ci && touch made'\n  setup-inputs: package-lock.json\n";
     assert_eq!(setups_for(&repo, settings), 1);
     assert!(!repo.read("PLAN.md").contains("suite"));
+}
+
+#[test]
+fn eight_rows_on_one_job_cost_at_most_three_set_ups() {
+    let repo = npm_project(plain_rows(8));
+    StandIn::worker(&repo);
+    repo.shadow("run").ok().prints("Landed 8 of 8");
+    assert!((1..=3).contains(&npm_runs(&repo, "ci")), "{}", npm_runs(&repo, "ci"));
+    assert_eq!(repo.git(&["ls-files", "node_modules"]), "");
 }
