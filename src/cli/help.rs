@@ -99,6 +99,9 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
             ),
             ("report", &["report", "report ab12 --transcript", "report --list"]),
             ("diff", &["diff ab12", "diff ab12 --stat"]),
+            ("approve", &["approve ab12 cd34"]),
+            ("redo", &["redo ab12 --note 'keep the old flag working'"]),
+            ("reject", &["reject ab12 --why 'we no longer want this'"]),
             ("stop", &["stop", "stop ab12"]),
             ("browse", &["browse", "browse --all --watch", "browse --out board.html"]),
             (

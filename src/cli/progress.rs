@@ -58,6 +58,7 @@ impl Live {
                     until.since(self.context.now()).rough()
                 )
             }
+            JobStep::Examining if is_plain => "is being examined".to_owned(),
             JobStep::Reviewing if is_plain => "is being reviewed".to_owned(),
             JobStep::Proving if is_plain => "is being proven".to_owned(),
             JobStep::Landed => "landed".to_owned(),

@@ -77,6 +77,7 @@ impl Screen {
             JobStep::Working { engine, .. } => (format!("{engine} tries again"), None),
             JobStep::Using(tool) => (format!("working: {tool}"), None),
             JobStep::Paused { until, why } => (text::bounded(why, 200), Some(*until)),
+            JobStep::Examining => ("examining".to_owned(), None),
             JobStep::Reviewing => ("reviewing".to_owned(), None),
             JobStep::Waiting => ("waiting to land".to_owned(), None),
             JobStep::Proving => ("proving".to_owned(), None),

@@ -7,6 +7,7 @@
 mod base;
 mod commits;
 mod earlier;
+pub mod exam;
 mod gather;
 mod judge;
 #[cfg(any(test, fuzzing))]

@@ -193,6 +193,13 @@ impl<'a> Receipt<'a> {
         format!("{RETIRED}{why}")
     }
 
+    /// A result with words about who else had a say in it. They cannot pass for a doubt or an observation.
+    pub fn with_remark(result: &str, remark: &str) -> String {
+        let (ours, observed) = result.split_at(result.find(OBSERVED).unwrap_or(result.len()));
+        let remark = text::bounded(remark, 300).replace(';', ",").replace(": ", " ");
+        format!("{ours}; {remark}{observed}")
+    }
+
     /// A recorded result with one more note, unless it has that one.
     pub fn with_note(result: &str, note: ReceiptNote) -> String {
         let (ours, observed) = result.split_at(result.find(OBSERVED).unwrap_or(result.len()));

@@ -37,6 +37,12 @@ impl Version {
     }
 }
 
+impl From<&str> for TreePath {
+    fn from(path: &str) -> Self {
+        Self(path.into())
+    }
+}
+
 impl TreePath {
     pub fn text(&self) -> String {
         text::from_bytes(&self.0).into_owned()

@@ -83,6 +83,14 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Request) -> Result<Checked> {
         return Err(Error::NotProven { row: row.id }.into());
     }
     let pinned = claim.filter(|_| !request.proof_changed);
+    // A completion's record has no paths.
+    let mut paths = match pinned {
+        Some(claim) if recorded.is_none() => claim.paths.clone(),
+        _ => row.paths(),
+    };
+    if !paths.is_empty() {
+        paths.extend(request.examiners_files.iter().filter_map(|file| file.parse().ok()));
+    }
     let (kind, command) = match row.proof() {
         Some(Proof::Cmd(argv)) if row.is_dod && !row.is_imported() => (RowKind::Milestone, Some(argv)),
         Some(Proof::Cmd(argv)) => (RowKind::Task, Some(argv)),
@@ -97,10 +105,7 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Request) -> Result<Checked> {
             row: row.id,
             kind,
             command,
-            // A completion's record has no paths.
-            paths: pinned
-                .filter(|_| recorded.is_none())
-                .map_or_else(|| row.paths(), |claim| claim.paths.clone()),
+            paths,
         },
         allow: pinned.map_or_else(|| row.allow(), |claim| claim.allow.clone()),
         origin: claim

@@ -15,10 +15,10 @@ use crate::base::error::Result;
 use crate::base::{fault, text};
 use crate::board::claim::Proven;
 use crate::config::{Settings, Strictness};
-use crate::evidence::Receipt;
 use crate::evidence::proof::Provers;
+use crate::evidence::{Doubted, Receipt};
 use crate::git::Oid;
-use crate::plan::{Plan, Row};
+use crate::plan::{Doubt, Plan, Row};
 use crate::project::commit_message::CommitMessage;
 use crate::project::{Project, closing_line};
 use crate::status::Snapshot;
@@ -98,11 +98,40 @@ impl Entry {
         fault::point("run-rebased");
         let context = project.context().with_cancel(cancel);
         let project = Project::at(&context, project.repo.root(), project.plan.clone())?;
-        let verdict = prove(&project, provers, &self.what_to_prove(on, commit))?;
+        let mut verdict = prove(&project, provers, &self.what_to_prove(on, commit))?;
+        self.weigh_from_first_base(&project, provers, &mut verdict)?;
         if !verdict.passes() {
             return Ok(Err(Refusal::Verdict(Box::new(verdict))));
         }
         Ok(Ok(verdict))
+    }
+
+    /// A row that was sent back after it had landed is green on the target already. Its first base still shows its test
+    /// going from red to green. Every other doubt is about the new work alone.
+    fn weigh_from_first_base(&self, project: &Project, provers: &Provers, verdict: &mut Verdict) -> Result<()> {
+        let repo = &project.repo;
+        let is_green = |doubted: &Doubted| doubted.doubt == Doubt::AlreadyGreen && !doubted.allowed;
+        let first_base = self.checked.origin.base.filter(|&base| repo.is_commit(base));
+        let Some(first_base) = first_base.filter(|_| verdict.evidence.doubts.iter().any(is_green)) else {
+            return Ok(());
+        };
+        let text = plan_at(project, verdict.commit)?.unwrap_or_default();
+        let receipt = Receipt::newest(&Plan::parse(&text), verdict.row).and_then(|receipt| receipt.commit);
+        let landed = receipt.map(|digits| repo.find_commit(digits)).transpose()?;
+        if landed.is_none_or(|landed| landed.is_some_and(|landed| repo.contains(first_base, landed))) {
+            return Ok(());
+        }
+        let from_first = Prove {
+            base: Base::Exact(first_base),
+            ..self.what_to_prove(first_base, verdict.commit)
+        };
+        let shown = prove(project, provers, &from_first)?.evidence;
+        if shown.failed_without_work {
+            verdict.evidence.doubts.retain(|doubted| !is_green(doubted));
+            verdict.evidence.failed_without_work = true;
+            verdict.evidence.red_to_green = shown.red_to_green;
+        }
+        Ok(())
     }
 
     fn what_to_prove(&self, on: Oid, commit: Oid) -> Prove<'_> {

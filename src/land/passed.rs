@@ -56,7 +56,14 @@ impl Passed {
             Work::Branch(branch) => Some(branch.name.clone()),
             Work::Head => project.repo.head()?.branch,
         };
-        let proven = self.verdict.proven(commit, branch.as_deref());
+        let mut proven = self.verdict.proven(commit, branch.as_deref());
+        let approval = request
+            .approved_by
+            .as_ref()
+            .map(|person| format!("approved by {person}"));
+        for remark in request.examined.iter().chain(&approval) {
+            proven.receipt = Receipt::with_remark(&proven.receipt, remark);
+        }
         // The plan gets the receipt of the newer pass, under the time that the board has.
         if let Some(recorded) = &checked.recorded {
             return Ok(Completion::new(checked, proven, recorded.mark.time));

@@ -27,7 +27,11 @@ pub struct Request {
     pub allow: Vec<Doubt>,
     /// The person who has approved the work, whom the receipt names.
     pub approved_by: Option<String>,
-    /// Whether that person has let through what the screen leaves to a person.
+    /// What the receipt says of an examiner.
+    pub examined: Option<String>,
+    /// The examiner's tests, which land with the work wherever the row's paths end.
+    pub examiners_files: Vec<String>,
+    /// Whether a person has let through what the screen leaves to a person.
     pub passes_screen: bool,
     /// Weighs every doubt, and neither records nor moves anything.
     pub dry_run: bool,
@@ -85,6 +89,8 @@ impl Request {
             strictness: Strictness::Off,
             allow: Vec::new(),
             approved_by: None,
+            examined: None,
+            examiners_files: Vec::new(),
             passes_screen: false,
             dry_run: false,
             timeout: None,

@@ -175,6 +175,9 @@ impl Queue {
         let sent = self.carry_out(project, request, row, &found)?;
         let records = Records::of(&project.repo, &project.plan);
         records.forget_trouble(project.context(), id)?;
+        if decision == Decision::Reject {
+            records.forget_exam(id)?;
+        }
         fault::point("sent-back-moved");
         let back = Return {
             note: Some(note),

@@ -150,7 +150,7 @@ impl Stretch {
         };
         match (&step.action, step.proving_from) {
             (Action::Work { .. }, _) => vec![whole(Activity::Working)],
-            (Action::Review { .. }, _) => vec![whole(Activity::Reviewing)],
+            (Action::Review { .. } | Action::Examine { .. }, _) => vec![whole(Activity::Reviewing)],
             (Action::Proof { .. }, None) => vec![whole(Activity::Queued)],
             (Action::Proof { .. }, Some(turn)) => {
                 let turn = offset(run, turn).min(to.unwrap_or(f64::INFINITY));

@@ -5,11 +5,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::{Error, Request};
 use crate::base::error::{Failure, Result};
 use crate::base::time::Stamp;
+use crate::config::Settings;
 use crate::engine::{self, Purpose, Runner, Worker};
 use crate::git::Repo;
 
 pub struct Engines {
+    /// Those that work, in order, and after them the examiner.
     workers: Vec<Worker>,
+    /// How many of them work.
+    working: usize,
     /// For each worker, the words that say who pays for its calls.
     logins: Vec<Option<String>>,
     absences: Mutex<Vec<Option<Absence>>>,
@@ -38,7 +42,7 @@ impl Engines {
     /// Fails if an engine is unfit for the work, or if none is logged in.
     pub fn find(repo: &Repo, request: &Request, work: &engine::Request) -> Result<Self> {
         let context = repo.context();
-        let workers = match request.engines.as_slice() {
+        let mut workers = match request.engines.as_slice() {
             _ if !request.calls_engines() => Vec::new(),
             [] => vec![Worker::first_ready(context, work)?],
             choices => {
@@ -46,6 +50,20 @@ impl Engines {
                 choices.iter().map(find).collect::<Result<_, _>>()?
             }
         };
+        let working = workers.len();
+        let examiner = match &request.examiner {
+            Some(named) => Some(named.clone()),
+            None => Settings::load(repo.root())?
+                .run_examiner()
+                .map(str::parse)
+                .transpose()?,
+        };
+        if let Some(choice) = examiner.filter(|_| request.calls_engines()) {
+            let examiner = Worker::find(repo, &choice, work)?;
+            // Without it no row could land, so no worker is paid.
+            examiner.login()?;
+            workers.push(examiner);
+        }
         let mut logins = Vec::new();
         let mut absences = Vec::new();
         for worker in &workers {
@@ -64,6 +82,7 @@ impl Engines {
         }
         let engines = Self {
             workers,
+            working,
             logins,
             absences: Mutex::new(absences),
             paused_until: Mutex::default(),
@@ -71,7 +90,7 @@ impl Engines {
         if request.review && request.calls_engines() {
             engines.check_reviewers(&request.choices.request(Purpose::Review).dir(repo.root()))?;
         }
-        match engines.next(&[], context.now()) {
+        match engines.next(&engines.untried(&[]), context.now()) {
             NextEngine::Absent(_, absence) => Err(absence.failure),
             NextEngine::Ready(_) | NextEngine::Nobody => Ok(engines),
         }
@@ -79,7 +98,7 @@ impl Engines {
 
     fn check_reviewers(&self, review: &engine::Request) -> Result<()> {
         self.reviewer(0).ok_or(Error::NoReviewer)?;
-        for runner in self.workers.iter().filter_map(Worker::runner) {
+        for runner in self.all().iter().filter_map(Worker::runner) {
             runner.check(review)?;
         }
         Ok(())
@@ -89,18 +108,28 @@ impl Engines {
         &self.workers[engine]
     }
 
+    /// Those that work.
     pub fn all(&self) -> &[Worker] {
-        &self.workers
+        &self.workers[..self.working]
+    }
+
+    pub fn examiner(&self) -> Option<usize> {
+        Some(self.working).filter(|&at| at < self.workers.len())
+    }
+
+    /// Those that work, but for the ones that have `tried`.
+    pub fn untried(&self, tried: &[usize]) -> Vec<usize> {
+        (0..self.working).filter(|engine| !tried.contains(engine)).collect()
     }
 
     /// Who reviews an engine's work: that engine, or the first that can if it is a configured one.
     pub fn reviewer(&self, engine: usize) -> Option<(usize, &Runner)> {
-        let mut engines = [engine].into_iter().chain(0..self.workers.len());
+        let mut engines = [engine].into_iter().chain(0..self.working);
         engines.find_map(|engine| Some((engine, self.workers.get(engine)?.runner()?)))
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.workers.iter().map(Worker::name).collect()
+        self.all().iter().map(Worker::name).collect()
     }
 
     /// Whether no other job is already waiting until then.
@@ -120,14 +149,14 @@ impl Engines {
         each.map(introduce).collect()
     }
 
-    /// The first engine that can work now, other than those that have `tried`.
-    pub fn next(&self, tried: &[usize], now: Stamp) -> NextEngine {
+    /// The first of `engines` that can work now.
+    pub fn next(&self, engines: &[usize], now: Stamp) -> NextEngine {
         let absences = self.absences();
         let mut absent = Vec::new();
         for (engine, absence) in absences
             .iter()
             .enumerate()
-            .filter(|(engine, _)| !tried.contains(engine))
+            .filter(|(engine, _)| engines.contains(engine))
         {
             match absence {
                 Some(absence) if absence.until.is_none_or(|until| now < until) => absent.push((engine, absence)),

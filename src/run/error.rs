@@ -30,6 +30,10 @@ pub enum Error {
     MessageRefused { said: String },
     #[snafu(display("the work is proven, and waits for approval"))]
     Held { row: RowId },
+    #[snafu(display("a test of the examiner's fails on the work:\n{shown}"))]
+    Caught { row: RowId, shown: String },
+    #[snafu(display("the work is proven, but could not be examined: {why}"))]
+    NotExamined { row: RowId, why: String },
     #[snafu(display("the work on {row} has changed since it was reported"))]
     Changed { row: RowId },
     #[snafu(display("the engine asks: {question}"))]
@@ -60,7 +64,10 @@ impl Advise for Error {
             Self::MessageRefused { .. } => {
                 Code::MessageRefused.advise(then_again("set `commit.style` or `commit.template` in shadow.yaml"))
             }
-            Self::Held { row } | Self::Findings { row, .. } => Code::NeedsPerson.advise(decide(*row)),
+            Self::Held { row }
+            | Self::Caught { row, .. }
+            | Self::NotExamined { row, .. }
+            | Self::Findings { row, .. } => Code::NeedsPerson.advise(decide(*row)),
             Self::Changed { row } => {
                 Code::HeadMoved.advise(hint![Command::new("run").row(*row), " judges it as it is now"])
             }

@@ -126,6 +126,11 @@ pub enum Action {
         /// Its name, without a model.
         engine: String,
     },
+    /// An engine writes tests that are to break the work.
+    Examine {
+        /// Its name, with its model if one was named.
+        engine: String,
+    },
     /// The work waits its turn, and is proven and landed.
     Proof {
         /// The row's proof.
@@ -136,7 +141,7 @@ pub enum Action {
 impl Action {
     pub fn engine(&self) -> Option<&str> {
         match self {
-            Self::Work { engine, .. } | Self::Review { engine } => Some(engine),
+            Self::Work { engine, .. } | Self::Review { engine } | Self::Examine { engine } => Some(engine),
             Self::Proof { .. } => None,
         }
     }
@@ -207,6 +212,9 @@ pub struct RowEnd {
     /// The reasons to doubt the proof, allowed or not.
     #[serde(default)]
     pub doubts: Vec<Doubt>,
+    /// What an examiner made of the work.
+    #[serde(default)]
+    pub examined: Option<super::Examined>,
     /// How much the work changes.
     pub size: Option<Size>,
     /// What the engine said that it did.
@@ -231,6 +239,7 @@ impl RowEnd {
             branch: None,
             evidence: None,
             doubts: Vec::new(),
+            examined: None,
             size: None,
             summary: None,
             follow_ups: Vec::new(),

@@ -74,7 +74,7 @@ impl Judgement {
             if let Some(step) = history.and_then(|history| history.steps.last()) {
                 return match step.action {
                     Action::Proof { .. } => run.judgement_of(step),
-                    Action::Work { .. } | Action::Review { .. } => Ok(None),
+                    Action::Work { .. } | Action::Review { .. } | Action::Examine { .. } => Ok(None),
                 };
             }
         }

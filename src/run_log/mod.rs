@@ -4,11 +4,13 @@
 //! |---|---|
 //! | `troubles.json` | The rows that runs could not land, and why |
 //! | `live/*` | A file for each run that is going, to which `stop` adds a line |
+//! | `exam-ID.json` | What examiners have found in work that has yet to land |
 //! | `RUN/events.jsonl` | One run's [`Entry`]s, a line each |
 //! | `RUN/N.txt` | The transcript of a call, or the output of a proof |
 //! | `RUN/N.json` | The [`Judgement`] that a proof came to |
 
 mod entry;
+mod examined;
 mod history;
 mod judgement;
 mod lookup;
@@ -25,6 +27,7 @@ use crate::base::fs;
 use crate::base::id::{EntityId, PlanPath};
 use crate::git::Repo;
 pub use entry::*;
+pub use examined::{ExamFile, Examined};
 pub use history::{Liveness, Pause, RowHistory, RunHistory, Step};
 pub use judgement::{JudgedDoubt, Judgement, Place};
 pub use lookup::Night;

@@ -235,7 +235,7 @@ impl Snapshot<'_> {
         let claim = record.claim()?;
         let is_returned = claim.phase == Phase::Released { forced_by: None } && record.answer().is_none();
         let note = claim.note.as_deref()?;
-        if !is_returned || note.starts_with(run_log::NOTE_START) {
+        if !is_returned || note.starts_with(run_log::NOTE_START) || run_log::is_sent_back(note) {
             return None;
         }
         Some(format!("{} says: {}", claim.seat, text::clean(note)))

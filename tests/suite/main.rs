@@ -2,7 +2,9 @@
 
 mod agents;
 mod board;
+mod deciding;
 mod evidence;
+mod examiner;
 mod finishing;
 mod home;
 mod layers;

@@ -37,6 +37,7 @@ pub enum JobStep {
         why: String,
     },
     Reviewing,
+    Examining,
     /// For its turn to land.
     Waiting,
     Proving,

@@ -3,6 +3,7 @@
 mod accept;
 mod add;
 mod amp;
+mod approve;
 mod archive;
 mod block;
 mod browse;
@@ -39,6 +40,7 @@ mod report;
 mod r#return;
 mod review;
 mod run;
+mod send_back;
 mod show;
 mod slots;
 mod status;
@@ -80,6 +82,12 @@ pub enum Command {
     Report(report::Report),
     /// Show a row's work, whether under way, waiting or landed
     Diff(diff::Diff),
+    /// Land work that waits for you, once it has been proven again
+    Approve(approve::Approve),
+    /// Send waiting or landed work back to an engine, with a note
+    Redo(send_back::Redo),
+    /// Drop waiting work, or revert landed work, and say why
+    Reject(send_back::Reject),
     /// End one job, or the whole run, and keep the work
     Stop(stop::Stop),
     /// Serve the commands to an agent over MCP, on stdin and stdout
@@ -179,6 +187,9 @@ impl Command {
             Self::Draft(command) => command.run(context, ui),
             Self::Report(command) => command.run(context, ui),
             Self::Diff(command) => command.run(context, ui),
+            Self::Approve(command) => command.run(context, ui),
+            Self::Redo(command) => command.run(context, ui),
+            Self::Reject(command) => command.run(context, ui),
             Self::Stop(command) => command.run(context, ui),
             Self::Mcp(command) => command.run(context, ui),
             Self::Hook(command) => command.run(context, ui),

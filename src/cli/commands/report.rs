@@ -326,6 +326,7 @@ fn step_line(step: &Step, state: Liveness) -> String {
             reason: Some(reason),
             ..
         } => format!("Work by {engine}, since {reason}"),
+        Action::Examine { engine } => format!("Examination by {engine}"),
         Action::Review { engine } => format!("Review by {engine}"),
         Action::Proof { command } => format!("Proof by {command}"),
     };

@@ -74,6 +74,9 @@ pub struct Run {
     /// Review each row's work, and hand grave findings back once, before the proof
     #[arg(long)]
     review: bool,
+    /// Have this engine write tests to break each row's work; one that fails goes back to the worker [default: run.examiner]
+    #[arg(long, value_name = "ENGINE")]
+    examiner: Option<EngineChoice>,
     /// Prove each row and land none: all wait for `approve`
     #[arg(long, conflicts_with = "allow")]
     hold: bool,
@@ -159,7 +162,7 @@ impl Run {
             sync: self.landing.sync,
             pr: self.landing.pr,
             hold: self.hold,
-            examiner: None,
+            examiner: self.examiner,
             approval: None,
         }
     }
@@ -227,6 +230,7 @@ pub(super) fn render_row(row: &Worked, stopped_by: Option<&ReportedFailure>, out
     if end.outcome.is_success() && !end.doubts.is_empty() {
         lines.push(format!("doubt: {}", text::list(&end.doubts, 7)));
     }
+    lines.extend(end.examined.iter().map(ToString::to_string));
     if !end.ignored.is_empty() {
         lines.push(format!("ignored by git, so left out: {}", text::list(&end.ignored, 8)));
     }

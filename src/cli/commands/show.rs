@@ -138,6 +138,7 @@ impl Shown {
         let tries = past.tries.iter().map(|step| {
             let what = match &step.action {
                 Action::Work { engine, .. } => format!("work by {engine}"),
+                Action::Examine { engine } => format!("examination by {engine}"),
                 Action::Review { engine } => format!("review by {engine}"),
                 Action::Proof { .. } => "proof".to_owned(),
             };

@@ -41,6 +41,8 @@ fn reports() -> Vec<(&'static str, SchemaOf)> {
         report::<ops::report::RunList>("report --list"),
         report::<ops::report::RowReport>("report ID"),
         report::<ops::diff::Difference>("diff"),
+        report::<ops::approve::Approved>("approve"),
+        report::<ops::send_back::SentBack>("redo, reject"),
         report::<ops::stop::Stopped>("stop"),
         report::<ops::check::CheckedBranch>("check"),
         report::<ops::verify::Verified>("verify"),

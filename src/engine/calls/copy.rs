@@ -1,4 +1,4 @@
-//! A throwaway copy of HEAD, in which a model's code or command runs inside our sandbox.
+//! A throwaway copy of one commit, in which a model's code or command runs inside our sandbox.
 
 use std::path::{Path, PathBuf};
 
@@ -19,11 +19,14 @@ pub struct ConfinedCopy {
 
 impl ConfinedCopy {
     pub fn of_head(project: &Project) -> Result<Self> {
-        let head = project.repo.head()?.commit.ok_or(Error::Unborn)?;
+        Self::of(project, project.repo.head()?.commit.ok_or(Error::Unborn)?)
+    }
+
+    pub fn of(project: &Project, commit: Oid) -> Result<Self> {
         let scratch = Scratch::new(project.context())?;
         Ok(Self {
-            checkout: project.repo.isolated_checkout(head, scratch.path())?,
-            commit: head,
+            checkout: project.repo.isolated_checkout(commit, scratch.path())?,
+            commit,
             scratch,
         })
     }

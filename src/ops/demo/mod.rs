@@ -15,6 +15,8 @@ use crate::base::text;
 
 const PLAN: &str = include_str!("demo.md");
 const STAND_IN: &str = include_str!("stand-in.sh");
+const EXAMINER: &str = include_str!("examiner.sh");
+const TEST_RUNNER: &str = include_str!("run-tests.sh");
 const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n";
 
 enum Act {
@@ -66,6 +68,27 @@ const STORY: &[Act] = {
         Show("laptop", "git shadow run --engine stand-in --unconfined", Refused),
         Say("The report starts with what needs you."),
         Show("laptop", "git shadow report", Done),
+        Say("Work can look honest and still be shallow. An examiner is a second engine, which tries to break it."),
+        Script("bin/examiner", EXAMINER),
+        Prepare("laptop", "git config shadow.engine.examiner.command examiner"),
+        Script("laptop/run-tests.sh", TEST_RUNNER),
+        Write(
+            "laptop/tests/full-pages.sh",
+            "set -- 20; test \"$(. ./pages.sh)\" = 2\n",
+        ),
+        Prepare("laptop", "git add run-tests.sh tests"),
+        Prepare("laptop", "git commit -q -m 'Test the count of pages'"),
+        Prepare(
+            "laptop",
+            "git shadow add 'every result is on some page' --proof 'cmd ./run-tests.sh' --first --commit",
+        ),
+        Say("Its words stop nothing. Its test fails, so the work goes back, and lands mended, with that test."),
+        Show(
+            "laptop",
+            "git shadow run --engine stand-in --examiner examiner --unconfined --max-tasks 1",
+            Done,
+        ),
+        Show("laptop", "git grep -h '' HEAD -- pages.sh tests/last-page.sh", Done),
     ]
 };
 

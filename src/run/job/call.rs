@@ -1,6 +1,7 @@
 //! Gets an answer from one engine. A provider's fault uses up none of the engine's chances.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use super::setback::Setback;
 use super::{Job, OpenStep};
@@ -121,7 +122,11 @@ impl Job<'_> {
             summary: self.story.summary.as_deref(),
             ignored: &self.story.ignored,
         });
-        let root = self.workspace.root();
+        self.briefing = Some(briefing);
+        Ok(self.request_in(self.workspace.root(), prompt))
+    }
+
+    pub(super) fn request_in(&self, root: &Path, prompt: String) -> engine::Request {
         let mut request = self.run.work.asking(prompt).dir(root);
         request = request.var("SHADOW_ROW", self.row.id.bare());
         request = request.var("SHADOW_JOB", self.folder.number.get().to_string());
@@ -129,8 +134,7 @@ impl Job<'_> {
         if let Some(trust) = trusting.variables().added.get(std::ffi::OsStr::new(GIT_SETTINGS)) {
             request = request.var(GIT_SETTINGS, trust);
         }
-        self.briefing = Some(briefing);
-        Ok(request)
+        request
     }
 
     fn prepare(&mut self) -> Result<Briefing> {
@@ -149,27 +153,53 @@ impl Job<'_> {
         Ok(briefing)
     }
 
-    fn call_once(&mut self, worker: &Worker, mut request: engine::Request, reason: Option<&str>) -> Result<Attempt> {
-        let run = self.run;
+    fn call_once(&mut self, worker: &Worker, request: engine::Request, reason: Option<&str>) -> Result<Attempt> {
         let parent = self.workspace.begin_work()?;
-        let share = match run.ledger.reserve(worker.metering()) {
-            Ok(share) => share,
-            Err(spent) => return self.save(parent, Progress::Unfinished).and(Err(spent.into())),
+        let action = Action::Work {
+            engine: worker.name(),
+            reason: reason.map(str::to_owned),
+            notes: self.notes_hash(),
         };
+        let result = self.metered_call(worker, request, action);
+        let ending = match &result {
+            Ok(Some(Ok(answer))) => Some(Ending::of(answer)),
+            _ => None,
+        };
+        let progress = match &ending {
+            Some(Ending { question: None, .. }) => Progress::Finished,
+            _ => Progress::Unfinished,
+        };
+        self.save(parent, progress)?;
+        let result = result?;
+        self.lease.check()?;
+        self.note_ignored()?;
+        Ok(match result {
+            Some(Ok(answer)) => {
+                self.note_denied(worker, answer);
+                Attempt::Answered(self.note_ending(ending.unwrap_or_default(), reason))
+            }
+            Some(Err(error)) => Attempt::Failed(Box::new(error)),
+            None => Attempt::ShareSpent,
+        })
+    }
+
+    /// Makes one call on the run's budget, and records it. `None` if it used up its share, though the run may have more.
+    pub(super) fn metered_call(
+        &mut self,
+        worker: &Worker,
+        mut request: engine::Request,
+        action: Action,
+    ) -> Result<Option<Result<Answer, engine::Error>>> {
+        let ledger = &self.run.ledger;
+        let share = ledger.reserve(worker.metering())?;
         if let Some(limit) = share.limit() {
             request = request.max_usd(limit);
         }
-        let engine = worker.name();
-        self.story.engine = Some(engine.clone());
-        self.say(JobStep::Working {
-            engine: engine.clone(),
-            reason: reason.map(str::to_owned),
-        });
-        let step = self.begin_step(Action::Work {
-            engine,
-            reason: reason.map(str::to_owned),
-            notes: self.notes_hash(),
-        });
+        if let Action::Work { engine, reason, .. } = action.clone() {
+            self.story.engine = Some(engine.clone());
+            self.say(JobStep::Working { engine, reason });
+        }
+        let step = self.begin_step(action);
         let result = self.watch(worker, &request, &step);
 
         let used = Usage::of(&result);
@@ -178,38 +208,18 @@ impl Job<'_> {
             .is_err_and(|error| error.kind() == ErrorKind::OverBudget);
         let is_share_spent = is_over_limit && share.limit().is_some();
         let total = if is_share_spent {
-            run.ledger.settle_exhausted(share, used)
+            ledger.settle_exhausted(share, used)
         } else {
-            run.ledger.settle(share, used)
+            ledger.settle(share, used)
         };
-        let ending = result.as_ref().ok().map(Ending::of);
         let said = StepResult {
             problem: result.as_ref().err().map(ToString::to_string),
-            summary: ending.as_ref().map(|ending| ending.summary.clone()),
+            summary: result.as_ref().ok().map(|answer| Ending::of(answer).summary),
             ..StepResult::default()
         };
         self.book(&step, used, total, said);
         fault::point("engine-ended");
-
-        let is_finished = ending.as_ref().is_some_and(|ending| ending.question.is_none());
-        self.save(
-            parent,
-            if is_finished {
-                Progress::Finished
-            } else {
-                Progress::Unfinished
-            },
-        )?;
-        self.lease.check()?;
-        self.note_ignored()?;
-        Ok(match result {
-            Ok(answer) => {
-                self.note_denied(worker, answer);
-                Attempt::Answered(self.note_ending(ending.unwrap_or_default(), reason))
-            }
-            Err(_) if is_share_spent => Attempt::ShareSpent,
-            Err(error) => Attempt::Failed(Box::new(error)),
-        })
+        Ok(Some(result).filter(|_| !is_share_spent))
     }
 
     /// Makes the call, recording its transcript. It is ended if the claim is lost, or a person stops the job.

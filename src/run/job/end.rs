@@ -95,6 +95,7 @@ impl Job<'_> {
         let (mut end, failure) = self.outcome_of(finish);
         end.branch = end.branch.or(kept);
         end.summary.clone_from(&self.story.summary);
+        end.examined = self.story.exam.as_ref().map(|file| file.examined.clone());
         end.follow_ups.clone_from(&self.story.follow_ups);
         end.ignored.clone_from(&self.story.ignored);
         let ignored_folder = self.workspace.ignored_folder();
@@ -145,7 +146,7 @@ impl Job<'_> {
             Ok(Finish::Waits(end, failure)) => (*end, failure),
             _ if self.lease.is_stopped(self.run) => (RowEnd::new(Outcome::Stopped), StoppedJob { row }.into()),
             Ok(Finish::Back(setback)) => {
-                let outcome = if setback.kind == Kind::Doubt {
+                let outcome = if matches!(setback.kind, Kind::Doubt | Kind::Exam) {
                     Outcome::Refused
                 } else {
                     Outcome::Failed
@@ -217,7 +218,9 @@ impl Job<'_> {
             Outcome::Held => Cause::Held,
             Outcome::Refused => Cause::Refused,
             Outcome::Failed => Cause::Failed,
-            Outcome::Landed | Outcome::Requested | Outcome::Asked => {
+            Outcome::Asked => return Ok(run.records.forget_trouble(run.context, row)?),
+            Outcome::Landed | Outcome::Requested => {
+                run.records.forget_exam(row)?;
                 return Ok(run.records.forget_trouble(run.context, row)?);
             }
         };

@@ -18,12 +18,8 @@ use crate::run_log::{Action, Entry, Outcome, RowEnd, Size, StepResult};
 use crate::workspace::{Branch, Progress, landing_message};
 
 impl Job<'_> {
-    pub(super) fn submit(&mut self) -> Result<Finish> {
-        self.send(self.run.request.hold)
-    }
-
     /// Work that passes a `dry_run` waits.
-    pub(super) fn send(&mut self, dry_run: bool) -> Result<Finish> {
+    pub(super) fn submit(&mut self, dry_run: bool) -> Result<Finish> {
         let author = format!(
             "{} as {}",
             self.story.engine.as_deref().unwrap_or("an engine"),
@@ -74,6 +70,14 @@ impl Job<'_> {
             strictness: Strictness::Cheats,
             allow: shown.map_or(&run.request.allow, |shown| &shown.doubts).clone(),
             approved_by: run.request.approval.as_ref().map(|approval| approval.person.clone()),
+            examined: match (&self.story.exam, self.story.not_examined) {
+                (_, Some(why)) => Some(format!("not examined, as {why}")),
+                (Some(file), None) if file.passed.is_none() && file.examined.tests == 0 => {
+                    Some(format!("{} failed to examine it", file.examined.by))
+                }
+                (file, None) => file.as_ref().map(|file| file.examined.to_string()),
+            },
+            examiners_files: self.examiners_files().iter().map(|file| file.path.clone()).collect(),
             passes_screen: shown.is_some_and(|shown| shown.was_screened),
             dry_run,
             ..Request::new(self.row.id, self.claim.seat.clone(), work)

@@ -5,11 +5,13 @@
 //! | `mod` | Passes the row from engine to engine until it lands |
 //! | `call` | Gets an answer from one engine, whatever faults its provider has |
 //! | `review` | Has finished work reviewed |
+//! | `examine` | Has work that passed examined, and holds the worker to the tests |
 //! | `land` | Hands finished work to the queue |
 //! | `end` | Clears up, gives the claim back, and records what became of the row |
 
 mod call;
 mod end;
+mod examine;
 mod land;
 mod review;
 mod setback;
@@ -30,11 +32,12 @@ use crate::base::time::Stamp;
 use crate::board::claim::Claim;
 use crate::engine::calls::review::Finding;
 use crate::engine::{self, Usage};
+use crate::evidence::exam::Catch;
 use crate::git::Oid;
 use crate::land::target;
 use crate::plan::{self, Plan, Row};
 use crate::project::Project;
-use crate::run_log::{Action, Entry, Recorder, RowEnd, StepResult};
+use crate::run_log::{Action, Entry, ExamFile, Recorder, RowEnd, StepResult};
 use crate::workspace::{self, Branch, EarlierWork, JobFolder, Progress, Workspace};
 use call::Called;
 use setback::{Kind, Setback};
@@ -92,6 +95,14 @@ struct Story {
     /// `None` until a review has been made.
     findings: Option<Vec<Finding>>,
     usage: Usage,
+    /// What examiners have found, in this run or an earlier one.
+    exam: Option<ExamFile>,
+    /// Whose work was examined each time.
+    exams: Vec<Option<usize>>,
+    /// The examiner's tests that failed when they last ran.
+    failing: Vec<Catch>,
+    /// Why a run that has an examiner leaves this row out.
+    not_examined: Option<&'static str>,
     /// How many reviews have found grave faults.
     grave_reviews: usize,
     /// Whether the screen has stopped the work as it is now, so that a person who approves it has seen why.
@@ -205,6 +216,7 @@ impl<'a> Job<'a> {
             }
             self.story.was_screened = shown.was_screened;
         }
+        self.story.exam = self.run.records.exam(self.row.id)?.filter(|_| kept.is_some());
         let only_proves = self.claim.proven().is_some() || !self.run.request.calls_engines();
         // Whether kept work was reviewed is not recorded, and the review must not be skipped.
         let is_ready = kept == Some(Progress::Finished) && !self.run.request.review && !self.has_unread_notes();
@@ -212,7 +224,7 @@ impl<'a> Job<'a> {
             return self.pass_among_engines(None);
         }
         // What the proof finds in work from an earlier run uses up none of an engine's chances.
-        match self.submit()? {
+        match self.judge(None)? {
             Finish::Back(setback) if !only_proves => self.pass_among_engines(Some(setback)),
             finish => Ok(finish),
         }
@@ -223,7 +235,7 @@ impl<'a> Job<'a> {
         let mut tried = Vec::new();
         let mut setbacks: Vec<(usize, Kind)> = Vec::new();
         loop {
-            let engine = match (self.wait_for_engine(&tried)?, setback.take()) {
+            let engine = match (self.wait_for_engine(&self.run.engines.untried(&tried))?, setback.take()) {
                 (NextEngine::Ready(engine), last) => {
                     setback = last;
                     engine
@@ -237,9 +249,9 @@ impl<'a> Job<'a> {
             };
             let next = match self.call(engine, setback.as_deref())? {
                 Called::Absent => continue,
-                Called::Asked(question) => return Ok(Finish::Asked(question)),
+                Called::Asked(question) => return Ok(self.dispute(&question).unwrap_or(Finish::Asked(question))),
                 Called::Failed(failure) => Box::new(Setback::of_call(failure)),
-                Called::Done => match self.judge(engine)? {
+                Called::Done => match self.judge(Some(engine))? {
                     Finish::Back(setback) => setback,
                     finish => return Ok(finish),
                 },
@@ -252,21 +264,33 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Reviews finished work if that is still wanted, and submits it.
-    fn judge(&mut self, engine: usize) -> Result<Finish> {
-        if self.wants_review()
+    /// Takes finished work through all that may stop it. `engine` is `None` for work that an earlier run left.
+    fn judge(&mut self, engine: Option<usize>) -> Result<Finish> {
+        if let Some(finish) = self.check_catches()? {
+            return Ok(finish);
+        }
+        if let Some(engine) = engine.filter(|_| self.wants_review())
             && let Some(finish) = self.review(engine)?
         {
             return Ok(finish);
         }
-        self.submit()
+        if self.wants_exam(engine)? {
+            let work = match self.submit(true)? {
+                Finish::Waits(end, _) if let Some(work) = end.commit => work,
+                finish => return Ok(finish),
+            };
+            if let Some(finish) = self.examine(engine, work)? {
+                return Ok(finish);
+            }
+        }
+        self.submit(self.run.request.hold)
     }
 
-    /// The next engine. Under `--wait`, a limit that ends before the run's deadline is waited out.
-    fn wait_for_engine(&self, tried: &[usize]) -> Result<NextEngine> {
+    /// The first of `among` that can work. Under `--wait`, a limit that ends before the run's deadline is waited out.
+    fn wait_for_engine(&self, among: &[usize]) -> Result<NextEngine> {
         let Run { request, engines, .. } = self.run;
         loop {
-            let next = engines.next(tried, self.run.context.now());
+            let next = engines.next(among, self.run.context.now());
             let NextEngine::Absent(engine, absence) = &next else {
                 return Ok(next);
             };

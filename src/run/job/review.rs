@@ -38,12 +38,9 @@ impl Job<'_> {
             lenses: &run.settings.lenses(),
         };
         let (reviewer, runner) = run.engines.reviewer(engine).ok_or(Error::NoReviewer)?;
-        let others: Vec<_> = (0..run.engines.all().len())
-            .filter(|other| *other != reviewer)
-            .collect();
         let mut faults = Faults::default();
         loop {
-            if let NextEngine::Absent(_, absence) = self.wait_for_engine(&others)? {
+            if let NextEngine::Absent(_, absence) = self.wait_for_engine(&[reviewer])? {
                 self.story.is_out_of_engines = true;
                 return Err(absence.failure);
             }

@@ -15,6 +15,8 @@ pub enum Kind {
     Proof,
     /// The proof passed, and the work was refused for a doubt.
     Doubt,
+    /// A test of the examiner's fails.
+    Exam,
 }
 
 impl Kind {
@@ -22,7 +24,7 @@ impl Kind {
     pub fn chances(self) -> usize {
         match self {
             Self::Call => 0,
-            Self::Review | Self::Forbidden | Self::Hook | Self::Proof | Self::Doubt => 1,
+            Self::Review | Self::Forbidden | Self::Hook | Self::Proof | Self::Doubt | Self::Exam => 1,
             // Other work may land again while the first conflict is resolved.
             Self::Conflict => 2,
         }
@@ -33,6 +35,7 @@ impl Kind {
             Self::Call => "the last call failed",
             Self::Review => "the review found faults",
             Self::Forbidden | Self::Doubt => "the work was refused",
+            Self::Exam => "an examiner's test fails",
             Self::Hook => "a commit hook refused the work",
             Self::Conflict => "the work conflicts",
             Self::Proof => "the proof failed",

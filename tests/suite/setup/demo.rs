@@ -48,7 +48,12 @@ fn it_shows_three_refusals_and_then_a_run_with_its_report() {
             "{scene}"
         );
     }
-    let report = scenes.last().unwrap()["stdout"].as_str().unwrap();
+    let said = |command: &str| {
+        let is_it = |scene: &&serde_json::Value| scene["command"].as_str().is_some_and(|line| line.contains(command));
+        scenes.iter().find(is_it).unwrap()["stdout"].as_str().unwrap()
+    };
+    assert!(said("--examiner").contains("1 caught a fault") && said("pages.sh").contains("$1 + 9"));
+    let report = said("shadow report");
     for line in [
         "## Needs you (3)",
         "Question: How long",
