@@ -16,7 +16,8 @@ use crate::project::commit_message::CommitMessage;
 pub enum Shape {
     /// One new commit with this message.
     Squash(CommitMessage),
-    /// The very same commits, under a merge commit if the target has moved.
+    /// The very same commits, under a merge commit if the target has moved. Copies, if they sit on a commit that the
+    /// target lacks.
     Merge,
     /// Copies with the same authors and messages, or [`Shape::Merge`] where those cannot be made cleanly.
     Rebase,
@@ -99,7 +100,7 @@ impl Changes {
         if may_keep_commits && repo.contains(self.tip, onto) && tree == repo.tree_of(self.tip)? {
             return Ok(self.tip);
         }
-        if matches!(self.shape, Shape::Rebase)
+        if (matches!(self.shape, Shape::Rebase) || !may_keep_commits)
             && let Some(copy) = self.replay(project, onto)?
             && repo.tree_of(copy)? == tree
         {

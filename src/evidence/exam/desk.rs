@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Exam, NewFile};
 use crate::base::error::Result;
+use crate::base::process::VariableChanges;
 use crate::base::{fs, secret, text};
 use crate::engine::calls::Ending;
 use crate::engine::calls::copy::ConfinedCopy;
@@ -56,6 +57,12 @@ impl Exam<'_> {
 impl Desk<'_> {
     pub fn root(&self) -> &Path {
         self.copy.root()
+    }
+
+    /// What gives the examiner's commands the tools that a proof has.
+    pub fn variables(&self) -> VariableChanges {
+        let Exam { project, conditions, .. } = self.exam;
+        (conditions.install).variables(project.context(), self.root(), project.plan.folder(), None)
     }
 
     /// `task` is the row with its notes. It and the diff are indented, so that neither can pass for a line of ours.

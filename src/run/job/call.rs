@@ -123,7 +123,8 @@ impl Job<'_> {
             ignored: &self.story.ignored,
         });
         self.briefing = Some(briefing);
-        Ok(self.request_in(self.workspace.root(), prompt))
+        let request = self.request_in(self.workspace.root(), prompt);
+        Ok(request.for_commands(self.workspace.variables()?))
     }
 
     pub(super) fn request_in(&self, root: &Path, prompt: String) -> engine::Request {

@@ -135,6 +135,7 @@ impl<'a> Job<'a> {
         let worker = run.engines.get(examiner);
         let task = format!("{}\n{}", self.row.text(), self.plan.notes(self.row));
         let request = self.request_in(desk.root(), desk.prompt(&task)?);
+        let request = request.for_commands(desk.variables());
         let mut faults = Faults::default();
         loop {
             if let NextEngine::Absent(_, absence) = self.wait_for_engine(&[examiner])? {
