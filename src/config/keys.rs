@@ -219,12 +219,8 @@ impl Settings {
             .collect()
     }
 
-    pub fn run_sandbox_proofs(&self) -> bool {
-        self.run_sandbox_choice().unwrap_or(true)
-    }
-
     /// `None` leaves it to the command: see [`crate::base::context::Context::confining`].
-    pub fn run_sandbox_choice(&self) -> Option<bool> {
+    pub fn run_sandbox_proofs(&self) -> Option<bool> {
         self.run.sandbox_proofs.get().copied()
     }
 

@@ -209,7 +209,7 @@ impl Child {
     }
 
     /// Starts the child from a thread of its own, which first gives up rights with `restrict`.
-    #[cfg(target_os = "linux")]
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Landlock needs it"))]
     pub fn restricted(self, restrict: impl FnOnce() -> io::Result<()> + Send + 'static) -> Self {
         Self {
             restriction: Some(spawn::Restriction(Box::new(restrict))),

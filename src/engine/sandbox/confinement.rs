@@ -45,7 +45,7 @@ impl Confinement {
         in_use: &Settings,
         others: impl IntoIterator<Item = &'a Settings>,
     ) -> Option<Self> {
-        let asks = |settings: &Settings| settings.run_sandbox_choice().unwrap_or(context.is_confining());
+        let asks = |settings: &Settings| settings.run_sandbox_proofs().unwrap_or(context.is_confining());
         let mut is_asked = asks(in_use);
         let mut confinement = Self::opened_by(context, in_use);
         for settings in others.into_iter().filter(|settings| asks(settings)) {
