@@ -60,7 +60,7 @@ fn claude_and_codex_each_draft_a_plan_that_run_drains() {
 
 #[test]
 fn each_proof_runs_on_a_fresh_copy_of_head_with_no_network_and_no_way_out() {
-    let repo = Dir::repo(PLAN);
+    let repo = Dir::repo(PLAN).with("SHADOW_WRITABLE", "");
     repo.write("shadow.yaml", "accept:\n  setup: touch built\n  timeout: 5s\n");
     repo.write(".gitignore", "built\n");
     repo.commit("Add settings");
@@ -70,7 +70,7 @@ fn each_proof_runs_on_a_fresh_copy_of_head_with_no_network_and_no_way_out() {
         "bash -c ': </dev/tcp/127.0.0.1/{}'",
         server.local_addr().unwrap().port()
     );
-    let escape = format!("touch {}/home/escaped", repo.root().text());
+    let escape = format!("sh -c 'cd {}/home; touch escaped; cat .gitconfig'", repo.root().text());
     let cases = [
         ("test -f PLAN.md", "weak"),
         ("test -f built", "weak"),

@@ -29,6 +29,7 @@ fn harm_by(actor: &str, computer: impl Fn(&Dir), flags: &str) -> Vec<&'static st
         repo.write("shadow.yaml", "accept:\n  setup: sh acts.sh\n");
     }
     repo.commit("Add the acts");
+    computer(repo);
     if actor == "pre-push" {
         repo.add_remote();
         line += " --sync";
@@ -36,7 +37,6 @@ fn harm_by(actor: &str, computer: impl Fn(&Dir), flags: &str) -> Vec<&'static st
     if actor.contains("commit") || actor == "pre-push" {
         repo.script(&format!(".git/hooks/{actor}"), "sh acts.sh");
     }
-    computer(repo);
     repo.shadow(&line).ok();
     victim.harm()
 }
