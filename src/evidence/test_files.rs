@@ -1,8 +1,9 @@
 //! Which files are tests, as opposed to the work that they test.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::rules::Rules;
+use crate::base::fs::from_root;
 use crate::plan::Glob;
 
 const TEST_FOLDERS: [&str; 12] = [
@@ -185,21 +186,6 @@ fn first_operand<'w>(words: impl Iterator<Item = &'w String>) -> (Vec<&'w str>, 
         is_value = FLAGS_WITH_VALUE.contains(&word);
     }
     (flags, None)
-}
-
-/// `None` for a path that leaves the repository, or is its root.
-fn from_root(folder: &str, word: &str) -> Option<String> {
-    let joined = Path::new(folder).join(word);
-    let mut names = Vec::new();
-    for part in joined.components() {
-        match part {
-            Component::Normal(name) => names.push(name.to_str()?),
-            Component::ParentDir => _ = names.pop()?,
-            Component::CurDir => {}
-            Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(names.join("/")).filter(|path| !path.is_empty())
 }
 
 /// Sorts the files of one row's work.

@@ -248,11 +248,13 @@ impl RowEnd {
         }
     }
 
-    /// `why` on one line. A refusal's first line only announces the doubts under it.
+    /// `why` on one line. A refusal's first line only announces the doubts under it, whose details are indented.
     pub fn cause(&self) -> String {
         let mut lines = self.why.iter().flat_map(|why| why.lines());
         let first = lines.next().unwrap_or_default();
-        let doubts: Vec<_> = lines.filter(|_| self.outcome == Outcome::Refused).collect();
+        let doubts: Vec<_> = lines
+            .filter(|line| self.outcome == Outcome::Refused && !line.starts_with("  "))
+            .collect();
         if doubts.is_empty() {
             return first.to_owned();
         }

@@ -71,11 +71,12 @@ impl Judgement {
     pub fn last(runs: &[RunHistory], row: RowId) -> Result<Option<Judgement>> {
         for run in runs.iter().rev() {
             let history = run.rows.iter().find(|history| history.row == row);
-            if let Some(step) = history.and_then(|history| history.steps.last()) {
-                return match step.action {
-                    Action::Proof { .. } => run.judgement_of(step),
-                    Action::Work { .. } | Action::Review { .. } | Action::Examine { .. } => Ok(None),
-                };
+            for step in history.iter().flat_map(|history| history.steps.iter().rev()) {
+                match step.action {
+                    Action::Proof { .. } => return run.judgement_of(step),
+                    Action::Work { .. } => return Ok(None),
+                    Action::Review { .. } | Action::Examine { .. } => {}
+                }
             }
         }
         Ok(None)

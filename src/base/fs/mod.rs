@@ -5,7 +5,7 @@ mod lock;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use snafu::{ResultExt, Snafu, ensure};
 
@@ -142,6 +142,22 @@ fn make_writable(folder: &Path) {
 /// What a folder holds; nothing if it cannot be read.
 pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The path from a repository's root of what is called `word` in `folder`. No file is looked at.
+/// `None` for a path that leaves the repository, or is its root.
+pub fn from_root(folder: &str, word: &str) -> Option<String> {
+    let joined = Path::new(folder).join(word);
+    let mut names = Vec::new();
+    for part in joined.components() {
+        match part {
+            Component::Normal(name) => names.push(name.to_str()?),
+            Component::ParentDir => _ = names.pop()?,
+            Component::CurDir => {}
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(names.join("/")).filter(|path| !path.is_empty())
 }
 
 /// A path as a message shows it: from `root` if it is below it.

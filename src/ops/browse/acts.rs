@@ -238,7 +238,7 @@ impl Wish {
 fn approve(context: &Context, row: RowId, seen: Option<Oid>) -> Result<String> {
     let approved = ops::approve::approve(context, ops::approve::Approve { rows: vec![row], seen })?;
     let Some(Worked { end, landed, .. }) = approved.rows.into_iter().next() else {
-        return Ok(format!("{row} had been approved already"));
+        return Ok(format!("{row} needs no approval any more"));
     };
     let why = end.why.unwrap_or_default();
     match end.outcome.is_success() {

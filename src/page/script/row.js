@@ -33,7 +33,7 @@ function evidence({ receipt, doubts = [], allow = [], proof = "", concerns = [] 
 
 /** @type {(attempt: Try) => HTMLElement} */
 function tryItem({ kind, engine, started, result }) {
-  const what = { work: `Work by ${engine}`, review: `Review by ${engine}`, proof: "Proof" }[kind];
+  const what = { work: `Work by ${engine}`, review: `Review by ${engine}`, examine: `Examined by ${engine}`, proof: "Proof" }[kind];
   const cost = typeof result?.cost_usd === "number" && dollars(result.cost_usd);
   return el("li", { class: result ? (result.problem ? "red" : "green") : "grey" },
     el("p", { class: "spread" }, el("span", {}, what),

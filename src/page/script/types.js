@@ -112,7 +112,7 @@
  *   confirmed: boolean, future: boolean, kind: "work" | "elsewhere" | "leftover", branch: string | null}} Claim
  * @typedef {{time: string, text: string, proven: boolean, failed_without_work: boolean}} Receipt
  * @typedef {{seconds: number, cost_usd: number | null, problem: string | null, summary: string | null}} TryResult
- * @typedef {{kind: "work" | "review" | "proof", started: string, engine?: string, result: TryResult | null}} Try
+ * @typedef {{kind: "work" | "review" | "examine" | "proof", started: string, engine?: string, result: TryResult | null}} Try
  * @typedef {{size: {files: number, added: number, removed: number} | null, branch: string | null,
  *   summary: string | null, follow_ups: string[]}} RowEnd
  */

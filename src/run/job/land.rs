@@ -14,7 +14,7 @@ use crate::land::target::PullRequest;
 use crate::land::{self, BranchWork, Done, Reached, Refusal, Request, Shape, Verdict, Work};
 use crate::project::commit_message::CommitMessage;
 use crate::run::Error;
-use crate::run_log::{Action, Entry, Outcome, RowEnd, Size, StepResult};
+use crate::run_log::{Action, Entry, Judgement, Outcome, RowEnd, Size, StepResult};
 use crate::workspace::{Branch, Progress, landing_message};
 
 impl Job<'_> {
@@ -130,6 +130,8 @@ impl Job<'_> {
     }
 
     fn record_output(&self, step: &OpenStep, verdict: &Verdict) {
+        self.recorder
+            .write_judgement(step.number, &Judgement::of(&verdict.evidence));
         let mut file = self.recorder.text_file(step.number);
         for ran in verdict.ran.iter().chain(&verdict.failed_suite) {
             file.add(&ran.output);

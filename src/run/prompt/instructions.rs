@@ -1,12 +1,11 @@
 //! The project's instructions for agents, as the target has them.
 
 use std::collections::HashSet;
-use std::path::{Component, Path};
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
 use crate::base::error::Result;
-use crate::base::text;
+use crate::base::{fs, text};
 use crate::config::Settings;
 use crate::git::Oid;
 use crate::install::agents;
@@ -95,8 +94,9 @@ impl Files<'_> {
             };
             let text = agents::without_our_block(&text::from_bytes(&bytes));
             if hops < MOST_HOPS {
+                let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
                 let imports = imports_in(&text).into_iter().rev();
-                waiting.extend(imports.filter_map(|import| Some((beside(&path, &import)?, hops + 1))));
+                waiting.extend(imports.filter_map(|import| Some((fs::from_root(folder, &import)?, hops + 1))));
             }
             if !text.trim().is_empty() {
                 found.push(Instruction { path, text });
@@ -132,19 +132,4 @@ fn imports_in(markdown: &str) -> Vec<String> {
         }
     }
     imports
-}
-
-/// The path from the root of what `importer` calls `import`. `None` if that is outside the repository.
-fn beside(importer: &str, import: &str) -> Option<String> {
-    let joined = Path::new(importer).parent()?.join(import);
-    let mut names = Vec::new();
-    for part in joined.components() {
-        match part {
-            Component::Normal(name) => names.push(name.to_str()?),
-            Component::ParentDir => _ = names.pop()?,
-            Component::CurDir => {}
-            Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(names.join("/")).filter(|path| !path.is_empty())
 }
