@@ -11,7 +11,7 @@ use crate::support::{Dir, PLAN};
 const NOW: &str = "2026-12-02T09:00:00Z";
 const COMMANDS: [&str; 9] = ["git", "shadow", "sh", "cat", "touch", "grep", "tail", "head", "mkdir"];
 /// These start with an `origin`, which has this URL and is a bare repository on disk.
-const SHARED: [&str; 4] = ["sync", "accept", "two-machines", "pull-requests"];
+const SHARED: [&str; 2] = ["two-machines", "pull-requests"];
 const URL: &str = "https://example.com/team/lantern.git";
 
 fn run(story: &Path) {
@@ -89,11 +89,11 @@ fn the_manual_shows_real_output() {
 }
 
 #[test]
-fn the_readme_leads_a_newcomer_from_a_list_to_an_accepted_task() {
+fn the_readme_leads_a_newcomer_from_no_plan_to_an_accepted_task() {
     let readme = include_str!("../../README.md");
     let steps = readme
         .split("```sh\n")
-        .find(|block| block.contains("shadow import"))
+        .find(|block| block.contains("shadow accept"))
         .unwrap()
         .split("```")
         .next()

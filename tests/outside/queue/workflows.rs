@@ -4,7 +4,7 @@ use crate::support::{Dir, Run, tools};
 
 #[test]
 fn the_documented_workflows_pass_actionlint() {
-    let page = include_str!("../../../docs/queue.md");
+    let page = include_str!("../../../docs/accept.md");
     let blocks = page
         .split("```yaml\n")
         .skip(1)

@@ -74,7 +74,7 @@ fn a_403_for_a_ref_that_is_no_branch_is_a_refusal_whose_advice_works() {
     team.first.shadow("throw bb22 --by b").exits(1).says("held by a");
 }
 
-/// The steps of docs/cloud.md.
+/// The steps for a cloud sandbox in docs/sync.md.
 #[test]
 fn a_sandbox_that_may_push_only_its_branch_works_on_a_row_that_was_claimed_for_it() {
     let team = Team::on_disk(PLAN);
