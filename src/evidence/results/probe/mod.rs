@@ -76,7 +76,7 @@ impl Probe {
         let python = joined(self.folder().as_os_str(), ":", var("PYTHONPATH"));
         let node = joined(require.as_ref(), " ", var("NODE_OPTIONS"));
         // A Go project's commands have this variable. A new one would hide what `go env -w` has stored.
-        let go = var("GOFLAGS").map(|flags| joined("-v".as_ref(), " ", Some(flags)));
+        let go = var("GOFLAGS").map(|flags| joined(&flags, " ", Some("-v".into())));
         let child = go.into_iter().fold(child, |child, flags| child.env("GOFLAGS", flags));
         child
             .env("PYTHONPATH", python)
@@ -121,11 +121,11 @@ fn add_report(report: File, root: &Path, results: &mut TestResults) {
     results.is_unfinished |= !has_ended;
 }
 
-fn joined(ours: &OsStr, separator: &str, theirs: Option<OsString>) -> OsString {
-    let mut all = ours.to_owned();
-    if let Some(theirs) = theirs.filter(|theirs| !theirs.is_empty()) {
+fn joined(first: &OsStr, separator: &str, rest: Option<OsString>) -> OsString {
+    let mut all = first.to_owned();
+    if let Some(rest) = rest.filter(|rest| !rest.is_empty()) {
         all.push(separator);
-        all.push(theirs);
+        all.push(rest);
     }
     all
 }

@@ -17,10 +17,9 @@ class UnittestFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name != "unittest":
             return None
-        from importlib.util import find_spec
+        from importlib.machinery import PathFinder
 
-        sys.meta_path.remove(self)
-        spec = find_spec(name)
+        spec = PathFinder.find_spec(name)
         if spec is None or spec.loader is None:
             return None
         load = spec.loader.exec_module
