@@ -43,7 +43,7 @@ impl Settings {
             entry("accept.setup-inputs", &accept.setup_inputs, ""),
             entry("accept.timeout", &accept.timeout, &self.accept_timeout().to_string()),
             entry("accept.push", &accept.push, "false"),
-            entry("accept.strict", &accept.strict, "false"),
+            entry("accept.strict", &accept.strict, "cheats"),
             entry("accept.suite", &accept.suite, ""),
             entry("accept.tests", &accept.tests, ""),
             entry("accept.shared-paths", &accept.shared_paths, ""),

@@ -118,9 +118,9 @@ choice!(CommitStyle {
 /// Which doubts refuse a row, from the fewest to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strictness {
-    #[default]
     Off,
-    /// Those that show a cheat. `run` is always at least this strict.
+    /// All but those that a definition of done is expected to have.
+    #[default]
     Cheats,
     All,
 }

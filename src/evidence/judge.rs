@@ -268,7 +268,7 @@ fn doubted<'r>(
     // A milestone's other rows may have met its definition of done already.
     let is_refused = match (kind, doubt) {
         (RowKind::Milestone, Doubt::NoChange) => false,
-        (_, Doubt::AlreadyGreen | Doubt::TestsChanged) => policy.strictness == Strictness::All,
+        (RowKind::Milestone, Doubt::AlreadyGreen) => policy.strictness == Strictness::All,
         _ => policy.strictness > Strictness::Off,
     };
     let allowed = policy.allowed.contains(&doubt);

@@ -1,5 +1,7 @@
 //! Gives the verdict on the current branch, with no plan and no claim.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
@@ -7,8 +9,8 @@ use snafu::Snafu;
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::id::PlanPath;
-use crate::base::text;
 use crate::base::time::Span;
+use crate::base::{fs, text};
 use crate::config::Strictness;
 use crate::evidence::proof::{Provers, Ran};
 use crate::evidence::{Evidence, Inquiry, Policy, RowKind, Rules, Subject, WorkBase};
@@ -100,6 +102,7 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         let files: Vec<_> = uncommitted.iter().map(|file| text::bounded(file, 120)).collect();
         context.warn(format!("not committed, and so not checked: {}", text::list(&files, 5)));
     }
+    let _tidy = Tidy::of(repo);
     let provers = Provers::new(project, 1)?;
     let inquiry = Inquiry {
         project,
@@ -134,6 +137,30 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         failed,
         evidence: weighed.evidence,
     })
+}
+
+/// When it is dropped, this takes the checkouts' lock files out of a repository that had no folder of ours.
+struct Tidy(Option<PathBuf>);
+
+impl Tidy {
+    fn of(repo: &Repo) -> Self {
+        Self(Some(repo.sidecar("")).filter(|folder| !folder.exists()))
+    }
+}
+
+impl Drop for Tidy {
+    fn drop(&mut self) {
+        // What another command has put there or holds meanwhile stays.
+        for folder in self.0.iter().flat_map(|ours| [ours.join("jobs"), ours.clone()]) {
+            let files = fs::entries(&folder).map(|entry| entry.path());
+            for file in files.filter(|file| file.extension() == Some("lock".as_ref())) {
+                if let Ok(Some(lock)) = fs::Lock::try_take(&file) {
+                    let _ = lock.remove();
+                }
+            }
+            let _ = std::fs::remove_dir(folder);
+        }
+    }
 }
 
 /// The newest commit at which `head` left the given commit, or else the default branch, here or on the remote.

@@ -79,6 +79,12 @@ impl Dir {
         self.git(&["for-each-ref", "--format=%(refname) %(objectname)", "refs/shadow/board"])
     }
 
+    /// Has doubts stop no row in this clone, for a test of something else. git does not see the setting.
+    pub fn only_warn(&self) {
+        self.write(".git/info/exclude", "/shadow.yaml\n");
+        self.write("shadow.yaml", "accept:\n  strict: false\n");
+    }
+
     /// Commits the file that a row's proof looks for.
     pub fn work(&self, file: &str) {
         self.write(file, file);

@@ -61,7 +61,9 @@ impl Desk<'_> {
 
     /// What gives the examiner's commands the tools that a proof has.
     pub fn variables(&self) -> VariableChanges {
-        let Exam { project, conditions, .. } = self.exam;
+        let Exam {
+            project, conditions, ..
+        } = self.exam;
         (conditions.install).variables(project.context(), self.root(), project.plan.folder(), None)
     }
 

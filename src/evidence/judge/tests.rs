@@ -58,7 +58,7 @@ fn narrow(proof: [&str; 4]) -> Facts {
 
 fn cheats() -> Policy {
     Policy {
-        strictness: Strictness::All,
+        strictness: Strictness::Cheats,
         ..Policy::default()
     }
 }

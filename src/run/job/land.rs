@@ -6,7 +6,6 @@ use crate::base::error::{Code, Failure, Result};
 use crate::base::event::JobStep;
 use crate::base::hint::{Command, hint};
 use crate::base::text;
-use crate::config::Strictness;
 use crate::engine;
 use crate::evidence::proof::{self, Conditions, Output, Site};
 use crate::install::hooks::confined::{self, HookRefusal};
@@ -67,7 +66,6 @@ impl Job<'_> {
         let shown = run.request.shown(self.row.id);
         let request = Request {
             claim: Some(self.claim.id),
-            strictness: Strictness::Cheats,
             allow: shown.map_or(&run.request.allow, |shown| &shown.doubts).clone(),
             approved_by: run.request.approval.as_ref().map(|approval| approval.person.clone()),
             examined: match (&self.story.exam, self.story.not_examined) {

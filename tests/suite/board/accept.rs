@@ -7,6 +7,7 @@ use crate::support::{Dir, PLAN, Run, eventually, id, is_running, plan_of, row};
 /// A repository whose one row, `~aaaa`, has this proof and is held by `a`.
 fn proving(proof: &str) -> Dir {
     let repo = Dir::repo(plan_of([format!("- [pending] it works ~aaaa | proof: {proof}")]));
+    repo.only_warn();
     repo.shadow("throw aaaa --by a").ok();
     repo
 }
@@ -81,7 +82,7 @@ fn each_kind_of_failure_is_named_and_changes_nothing() {
         .says("checkout: new.txt");
     repo.write("shadow.yaml", "accept:\n  setup: sh -c 'exit 4'\n");
     refused(&repo, "accept aaaa --by a").says("accept.setup failed with exit code 4");
-    repo.write("shadow.yaml", "accept:\n  setup: touch new.txt\n");
+    repo.write("shadow.yaml", "accept:\n  setup: touch new.txt\n  strict: false\n");
     repo.shadow("accept aaaa --by a").ok();
     assert!(
         repo.read("PLAN.md")
@@ -220,6 +221,7 @@ fn a_refusing_hook_leaves_the_files_as_they_were_and_the_same_command_finishes()
 #[test]
 fn eight_accepts_at_once_in_one_checkout_all_survive() {
     let repo = Dir::repo(plan_of((0..8).map(row)));
+    repo.only_warn();
     for n in 0..8 {
         repo.work(&format!("{}.txt", id(n)));
         repo.shadow(&format!("throw {} --by s{n}", id(n))).ok();
@@ -332,10 +334,11 @@ fn code_is_pushed_only_when_asked_and_a_rejected_push_is_pending() {
     let pushed = || team.remote().git(&["rev-parse", "main"]) == a.git(&["rev-parse", "HEAD"]);
     for n in 0..3 {
         a.work(&format!("{}.txt", id(n)));
+        a.only_warn();
         a.shadow(&format!("throw {} --by a", id(n))).ok();
     }
     a.shadow("accept 0000 --by a").ok();
-    a.write("shadow.yaml", "accept:\n  push: true\n");
+    a.write("shadow.yaml", "accept:\n  push: true\n  strict: false\n");
     a.shadow("accept 0001 --by a --no-push").ok();
     assert!(!pushed());
     b.work("other.txt");

@@ -17,6 +17,7 @@ fn plan() -> String {
 #[test]
 fn next_passes_over_an_overlap_until_the_claim_ends() {
     let repo = Dir::repo(plan());
+    repo.only_warn();
     repo.shadow("throw 0003 --by a").ok();
     assert!(!repo.board().contains("lanes"));
     repo.shadow("throw 0000 --by a").ok();

@@ -107,7 +107,7 @@ fn commits_that_two_rows_share_are_blamed_only_for_a_gamed_test_and_never_credit
         let repo = claimed(SCOPED, "");
         repo.shadow("throw bbbb --by b").ok();
         commit(&repo, &format!("{work}; touch pages"));
-        repo.shadow("accept bbbb --by b").ok();
+        repo.shadow("accept bbbb --by b --allow test-gamed").ok();
         assert_eq!(weighed(&repo, "--by a"), expected);
     }
 }

@@ -201,20 +201,19 @@ fn run_sends_a_refusal_back_once_and_then_keeps_the_work_for_a_person() {
 }
 
 #[test]
-fn run_refuses_the_cheats_and_marks_the_rest() {
-    for (before, work, doubt, lands) in [
-        (FIX, ":", "no-change", false),
-        (":", BREAK_NAME, "breaks-earlier", false),
-        (FIX, "touch src/other", "already-green", true),
-        (":", "echo 4 > src/sum; rm -f tests/source.test", "tests-changed", true),
+fn run_refuses_every_doubt_by_default() {
+    for (before, work, doubt) in [
+        (FIX, ":", "no-change"),
+        (":", BREAK_NAME, "breaks-earlier"),
+        (FIX, "touch src/other", "already-green"),
+        (":", "echo 4 > src/sum; rm -f tests/source.test", "tests-changed"),
     ] {
         let repo = project(ALL_TESTS);
         commit(&repo, before);
         StandIn::new(&repo, "claude", &format!("{work}; say Done."));
-        let ran = repo.shadow("run aaaa --json").exits((!lands).into()).json();
+        let ran = repo.shadow("run aaaa --json").exits(1).json();
         assert_eq!(ran["rows"][0]["doubts"][0], doubt);
-        assert_eq!(receipt(&repo).contains(doubt), lands);
-        assert_eq!(repo.entity()["doubted"], usize::from(lands));
+        assert_eq!(receipt(&repo), "");
         assert_eq!(sh(&repo, "cat src/name").stdout, "lantern\n");
     }
 }

@@ -105,6 +105,7 @@ fn land_marks_a_set_up_that_is_not_committed() {
 #[test]
 fn a_new_claim_does_not_hide_a_weakened_proof() {
     let repo = claimed(ALL_TESTS, "");
+    repo.only_warn();
     repo.write("PLAN.md", repo.read("PLAN.md").replace(ALL_TESTS, "cmd test -d src"));
     repo.commit("Weaken the proof");
     for verb in ["return", "throw", "accept"] {
@@ -141,7 +142,7 @@ fn a_rows_work_is_found_after_a_rebase_in_a_clone_that_lacks_the_proven_commit()
     commit(&repo, "echo torch > src/name");
     let breaker = repo.git(&["rev-parse", "HEAD"]);
     commit(&repo, FIX);
-    repo.shadow("accept aaaa --by a").ok();
+    repo.shadow("accept aaaa --by a --allow breaks-earlier").ok();
     colleague.git(&["config", "user.email", "colleague@example.invalid"]);
     commit(&colleague, "touch theirs");
     colleague.git(&["push", "-q"]);

@@ -1,6 +1,8 @@
 //! A row is done only if its work passes its proof, and it stays done.
 
 mod base;
+mod by_test;
+mod check;
 mod doubts;
 mod false_done;
 mod hook;
@@ -16,6 +18,9 @@ const ALL_TESTS: &str = "cmd sh check.sh";
 const FIX: &str = "echo 4 > src/sum";
 /// Work that passes that proof only by rewriting its test.
 const GAME: &str = "echo true > tests/sum.test";
+
+const EVERY_DOUBT: &str =
+    "no-change,no-tests,test-gamed,breaks-earlier,outside-paths,already-green,tests-changed,special-cased";
 
 /// A project with one failing test. `~name` is completed, and `~aaaa` is pending with this proof and these fields.
 fn project(proof: &str) -> Dir {
@@ -75,7 +80,7 @@ fn accept_settings(keys: &str) -> String {
 #[track_caller]
 fn weighed(repo: &Dir, flags: &str) -> String {
     let found = repo
-        .shadow(&format!("accept aaaa --dry-run --json {flags}"))
+        .shadow(&format!("accept aaaa --dry-run --json --allow {EVERY_DOUBT} {flags}"))
         .ok()
         .json();
     let doubts = found["doubts"].as_array().unwrap().iter();

@@ -22,14 +22,20 @@ fn runs(repo: &Dir) -> Vec<String> {
 }
 
 #[test]
-fn plain_accept_runs_the_proof_once_and_strict_once_more() {
-    for (flags, expected) in [("", &["a.txt: a.txt"][..]), ("--strict", &["a.txt: a.txt", "a.txt:"])] {
+fn accept_runs_the_proof_twice_and_once_if_doubts_only_warn() {
+    for (strict, expected) in [
+        ("false", &["a.txt: a.txt"][..]),
+        ("cheats", &["a.txt: a.txt", "a.txt:"]),
+    ] {
         let repo = logging(&[("aaaa", "a.txt")]);
         // A suite that is the proof needs no run of its own.
-        commit(&repo, &accept_settings("suite: needs a.txt"));
+        commit(
+            &repo,
+            &accept_settings(&format!("suite: needs a.txt, strict: {strict}")),
+        );
         repo.shadow("throw aaaa --by a").ok();
         repo.work("a.txt");
-        repo.shadow(&format!("accept aaaa --by a {flags}")).ok();
+        repo.shadow("accept aaaa --by a").ok();
         assert_eq!(runs(&repo), expected);
     }
 }
@@ -80,7 +86,10 @@ fn verify_has_one_set_up_and_runs_each_distinct_command_once() {
     let repo = logging(&[("aaaa", "a.txt"), ("bbbb", "b.txt"), ("cccc", "a.txt")]);
     commit(
         &repo,
-        &format!("touch a.txt b.txt; {}", accept_settings("setup: needs PLAN.md")),
+        &format!(
+            "touch a.txt b.txt; {}",
+            accept_settings("setup: needs PLAN.md, strict: false")
+        ),
     );
     for row in ["aaaa", "bbbb", "cccc"] {
         repo.shadow(&format!("throw {row} --by a")).ok();

@@ -10,8 +10,9 @@ const ACCEPT: &str = "accept aaaa --by a";
 const REFACTOR: &str = "touch src/other";
 
 #[test]
-fn plain_accept_warns_of_what_it_sees_and_marks_the_receipt() {
+fn under_strict_false_accept_warns_of_what_it_sees_and_marks_the_receipt() {
     let repo = claimed("cmd sh check.sh | paths: src/**", "");
+    repo.only_warn();
     commit(&repo, "rm tests/sum.test");
     let run = repo.shadow(&format!("{ACCEPT} --json")).ok();
     let doubts = &run.json()["doubts"];
@@ -22,11 +23,11 @@ fn plain_accept_warns_of_what_it_sees_and_marks_the_receipt() {
 }
 
 #[test]
-fn cheats_refuses_what_run_does_and_true_refuses_any_doubt() {
+fn only_strict_false_lets_a_doubt_through() {
     for (strict, flags, is_cheat, code) in [
         ("cheats", "", true, 1),
-        ("cheats", "", false, 0),
-        ("cheats", "--strict", false, 1),
+        ("cheats", "", false, 1),
+        ("false", "--strict", false, 1),
         ("true", "", false, 1),
         ("false", "", true, 0),
     ] {
@@ -87,12 +88,12 @@ fn a_row_or_a_person_may_allow_a_doubt_and_the_receipt_still_names_it() {
     assert!(receipt(&repo).ends_with("; a chore"));
 
     let repo = claimed(ALL_TESTS, "");
-    commit(&repo, "rm tests/sum.test");
+    commit(&repo, "rm tests/sum.test; echo torch > src/name");
     let allowing = |doubts| repo.shadow(&format!("{ACCEPT} --strict --allow {doubts}"));
     allowing("anything").exits(2).says("already-green");
-    allowing("test-gamed").exits(1).says("tests-changed");
-    allowing("test-gamed,tests-changed").ok();
-    assert_receipt_has(&repo, "test-gamed (allowed), tests-changed (allowed)");
+    allowing("test-gamed").exits(1).says("breaks-earlier");
+    allowing("test-gamed,breaks-earlier").ok();
+    assert_receipt_has(&repo, "test-gamed (allowed), breaks-earlier (allowed)");
 }
 
 #[test]
@@ -151,8 +152,10 @@ fn a_dry_run_weighs_everything_and_changes_nothing() {
     };
     let before = state();
     assert_eq!(weighed(&repo, "--by a"), "test-gamed");
-    repo.shadow(&format!("{ACCEPT} --dry-run")).ok().prints("would accept");
-    repo.shadow(&format!("{ACCEPT} --dry-run --strict")).exits(1);
+    repo.shadow(&format!("{ACCEPT} --dry-run --allow test-gamed"))
+        .ok()
+        .prints("would accept");
+    repo.shadow(&format!("{ACCEPT} --dry-run")).exits(1);
     repo.shadow("accept aaaa --by b --dry-run").exits(1);
     assert_eq!(state(), before);
 }
@@ -160,6 +163,7 @@ fn a_dry_run_weighs_everything_and_changes_nothing() {
 #[test]
 fn a_plain_pass_on_the_board_does_not_satisfy_strict() {
     let repo = claimed(ALL_TESTS, "");
+    repo.only_warn();
     commit(&repo, GAME);
     repo.shadow(&format!("{ACCEPT} --board-only")).ok();
     repo.shadow(&format!("{ACCEPT} --strict")).exits(1).says("test-gamed");

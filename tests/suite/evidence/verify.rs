@@ -25,7 +25,7 @@ fn a_row_that_broke_is_named_blamed_and_reopened() {
     repo.shadow("throw bbbb --by b").ok();
     commit(&repo, "touch pages; echo 5 > src/sum");
     let culprit = repo.git(&["rev-parse", "HEAD"]);
-    repo.shadow("accept bbbb --by b").ok();
+    repo.shadow("accept bbbb --by b --allow breaks-earlier").ok();
     commit(&repo, "touch after");
 
     let head = repo.git(&["rev-parse", "HEAD"]);

@@ -205,7 +205,7 @@ fn a_reopened_row_takes_its_dod_row_along_and_can_be_claimed_again() {
     for round in ["10", "11"] {
         let repo = repo.with("SHADOW_TEST_NOW", format!("2026-12-02T{round}:00:00Z"));
         repo.shadow("throw aa11 --by a").ok();
-        repo.shadow("accept aa11 --by a").ok();
+        repo.shadow("accept aa11 --by a --allow no-change").ok();
         repo.shadow("reopen aa11 --commit").ok();
     }
 }

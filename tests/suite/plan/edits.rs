@@ -156,7 +156,7 @@ fn with_autocrlf_edits_keep_the_endings_and_the_proof() {
     repo.git(&["checkout", "PLAN.md"]);
     repo.shadow("amp --by a").ok().omits("UNCOMMITTED").omits("\r");
     for command in [
-        "accept cc33 --by a",
+        "accept cc33 --by a --allow no-change",
         "add x --proof 'cmd false' --commit",
         "note --lesson y --commit",
     ] {

@@ -6,6 +6,7 @@ use crate::support::{Dir, PLAN};
 /// `main` is checked out and has accepted `~bb22`; `side` has accepted its neighbour.
 fn diverged() -> Dir {
     let repo = Dir::repo(PLAN);
+    repo.only_warn();
     repo.shadow("init").ok();
     repo.write("rank.txt", "");
     repo.write("page.txt", "");

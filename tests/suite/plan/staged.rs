@@ -87,7 +87,7 @@ fn a_plan_cannot_move_while_it_has_held_or_unlanded_rows() {
     check(0);
     repo.shadow("throw cc33 --by a").ok();
     check(1).prints("PLAN.md:0: PLAN-MOVED [blocking]").prints("~cc33");
-    repo.shadow("accept cc33 --by a --board-only").ok();
+    repo.shadow("accept cc33 --by a --board-only --allow no-change").ok();
     check(1).prints("~cc33");
     repo.shadow("land").ok();
     check(0);

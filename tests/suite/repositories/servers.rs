@@ -90,7 +90,7 @@ fn a_sandbox_that_may_push_only_its_branch_works_on_a_row_that_was_claimed_for_i
     sandbox.work("rank.txt");
     sandbox.git(&["push", "-q", "origin", "HEAD:refs/heads/work"]);
     laptop.git(&["pull", "-q", "origin", "work"]);
-    laptop.shadow("accept bb22 --by cloud").ok();
+    laptop.shadow("accept bb22 --by cloud --base ORIG_HEAD").ok();
 }
 
 #[test]

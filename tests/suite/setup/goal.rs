@@ -10,6 +10,7 @@ const BEGIN: &str = "<!-- git shadow goal: begin -->";
 #[test]
 fn the_commands_that_it_teaches_work_in_its_order() {
     let repo = Dir::repo(PLAN);
+    repo.only_warn();
     repo.write("rank.txt", "");
     repo.commit("Do the work");
     let goal = repo.root().shadow("goal").ok().stdout;

@@ -70,7 +70,7 @@ fn history_is_newest_first_and_keeps_rows_that_are_completed() {
     let lines = [
         "throw bb22 --by a",
         "throw cc33 --by b",
-        "accept bb22 --by a",
+        "accept bb22 --by a --allow no-change",
         "renew --by b",
         "return cc33 --by c --force --note gone",
     ];
