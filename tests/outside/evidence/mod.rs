@@ -2,4 +2,5 @@
 
 mod engines;
 mod languages;
+mod runners;
 mod sandbox;
