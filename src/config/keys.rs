@@ -44,7 +44,7 @@ pub struct Settings {
 #[serde(expecting = "indented `key: value` lines")]
 #[schemars(inline)]
 pub struct Accept {
-    /// runs in the clean checkout before a proof
+    /// installs the project in a checkout before a proof; detected unless set, or `none`
     pub setup: Setting<Argv>,
     /// globs of the files that your own set-up reads; it then runs again only when one of them changes
     pub setup_inputs: Setting<List<Glob>>,
@@ -54,15 +54,15 @@ pub struct Accept {
     pub push: Setting<bool>,
     /// which doubts make accept refuse: none, those that `run` refuses (`cheats`), or all (`true`)
     pub strict: Setting<Strictness>,
-    /// a command that must also pass for any row to complete
+    /// the tests that no row may break; detected unless set, or `none`
     pub suite: Setting<Argv>,
     /// globs of the test files, in place of the usual folders and names
     pub tests: Setting<List<Glob>>,
-    /// globs of files that any row may change, such as a changelog or a lock file
+    /// globs of files that any row may change, such as a changelog; by default the lock files
     pub shared_paths: Setting<List<Glob>>,
     /// ignored files, such as .env, to copy into each proof's checkout and each engine's worktree
     pub copy: Setting<List<InnerPath>>,
-    /// ignored folders, such as target, that stay in a checkout from one proof to the next
+    /// ignored folders, such as target, that stay in a checkout from one proof to the next; detected unless set, or `none`
     pub keep: Setting<List<InnerPath>>,
     /// whether proven work goes straight to the branch, or through a pull request
     pub mode: Setting<AcceptMode>,

@@ -111,8 +111,7 @@ impl Prover {
 
     /// Remembers what the set-up has just made. One that changed a committed file cannot serve twice.
     pub fn note_set_up(&mut self, conditions: &Conditions) -> Result<()> {
-        let keeps_nothing = conditions.keep.is_empty() && !self.install.detects_keep;
-        if keeps_nothing || conditions.setup_command().is_none() {
+        if conditions.keeps_nothing() || conditions.setup_command().is_none() {
             return Ok(());
         }
         let Some(mut paths) = self.checkout.additions()? else {

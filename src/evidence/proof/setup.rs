@@ -47,7 +47,12 @@ impl Conditions {
 
     /// Equal for two commits if a set-up that was made for one serves the other. `None` if that cannot be known.
     pub fn setup_fingerprint(&self) -> Option<String> {
-        self.install.fingerprint.clone()
+        self.install.fingerprint.clone().filter(|_| !self.keeps_nothing())
+    }
+
+    /// `accept.keep: none`.
+    pub(super) fn keeps_nothing(&self) -> bool {
+        self.keep.is_empty() && !self.install.detects_keep
     }
 
     /// The ignored folders that stay even when the set-up runs again.

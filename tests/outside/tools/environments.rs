@@ -2,6 +2,7 @@
 
 use super::projects::Tool;
 use super::{repository, sh};
+use crate::stand_in::StandIn;
 use crate::support::{Dir, plan_of};
 
 /// The row is claimed, and its test is committed. Its code is written, but not committed.
@@ -49,6 +50,29 @@ fn a_proof_imports_the_commit_and_the_users_install_stays_as_it_was() {
         repo.shadow("accept aaaa --by a").ok();
         assert_eq!(installed(), before, "{setup}");
     }
+}
+
+#[test]
+fn a_confined_proof_and_an_engine_borrow_the_users_packages() {
+    let repo = repository();
+    Tool::Pip.start(&repo);
+    repo.write("shadow.yaml", "accept:\n  setup: none\n");
+    repo.write(
+        "PLAN.md",
+        plan_of(["- [pending] add triple ~aaaa | proof: cmd pytest -q"]),
+    );
+    let repo = with_editable_install(&repo);
+    repo.commit("Start the project");
+    let work = repo.root().at("work");
+    Tool::Pip.write_code(&work, &[("double", 2), ("triple", 3)]);
+    Tool::Pip.write_test(&work, "triple", 30);
+    let script = format!(
+        ". $CLAUDE_ENV_FILE; cp -R {}/. .; pytest -q > $call/tested; say Done.",
+        work.text()
+    );
+    let engine = StandIn::new(&repo, "claude", &script);
+    repo.shadow("run").ok().prints("Landed 1 of 1");
+    assert!(engine.only_call().file("tested").contains("2 passed"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A set-up runs again only when it must.
 
 use super::{npm_project, npm_runs, plain_rows, set, start};
-use crate::agents::stand_in::StandIn;
+use crate::agents::stand_in::{DO_THE_ROW, StandIn};
 use crate::support::Dir;
 
 /// Accepts a row under the strictest rules, which prove several trees, and gives the number of set-ups.
@@ -56,4 +56,15 @@ fn eight_rows_on_one_job_cost_at_most_three_set_ups() {
     repo.shadow("run").ok().prints("Landed 8 of 8");
     assert!((1..=3).contains(&npm_runs(&repo, "ci")), "{}", npm_runs(&repo, "ci"));
     assert_eq!(repo.git(&["ls-files", "node_modules"]), "");
+}
+
+#[test]
+fn a_row_that_changes_the_lock_file_gets_a_new_install_and_so_does_the_next_engine() {
+    let repo = npm_project(plain_rows(2));
+    let work = format!(
+        ". $CLAUDE_ENV_FILE; {DO_THE_ROW}; dep node_modules/dep >> $log/seen; echo $row > package-lock.json; say Done."
+    );
+    let engine = StandIn::new(&repo, "claude", &work);
+    repo.shadow("run").ok().prints("Landed 2 of 2");
+    assert_eq!(std::fs::read_to_string(engine.log.join("seen")).unwrap(), "one\n0000\n");
 }
