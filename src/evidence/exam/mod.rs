@@ -203,7 +203,7 @@ impl<'a> Exam<'a> {
         for catch in caught {
             let output = match runs.iter().find_map(|ran| ran.tests.get(&catch.test)) {
                 Some(test) if test.status == Status::Passed => continue,
-                Some(test) if test.status.is_red() => test.output.clone(),
+                Some(test) if test.status.is_red() && !test.output.is_empty() => test.output.clone(),
                 _ => match failed_run {
                     Some(ran) => ran.last_lines(OUTPUT_LINES),
                     None if catch.test == catch.file => continue,
@@ -263,6 +263,16 @@ impl<'a> Exam<'a> {
     }
 }
 
+impl Catch {
+    /// Its name, and its file unless the name has that.
+    pub fn title(&self) -> String {
+        if self.test.contains(&self.file) {
+            return self.test.clone();
+        }
+        format!("{}, in {}", self.test, self.file)
+    }
+}
+
 impl NewFile {
     /// As opposed to a helper, or data for a test. Cargo takes any file right under `tests` for tests.
     fn holds_tests(&self) -> bool {
@@ -294,7 +304,12 @@ fn new_tests(before: &[Ran], after: &[Ran], file: &str) -> BTreeMap<String, Test
         };
         if before.tests.has_names() {
             let added = after.tests.iter().filter(|test| before.tests.get(&test.name).is_none());
-            new.extend(added.map(|test| (test.name.clone(), test.clone())));
+            for mut test in added.cloned() {
+                if test.output.is_empty() {
+                    test.output = after.last_lines(OUTPUT_LINES);
+                }
+                new.insert(test.name.clone(), test);
+            }
         } else if new.get(file).is_none_or(|test: &Test| test.status < status) {
             let test = Test {
                 name: file.to_owned(),

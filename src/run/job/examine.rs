@@ -199,7 +199,7 @@ impl<'a> Job<'a> {
                 .to_owned();
         for catch in failing.iter().take(5) {
             let output = run_log::last_lines(&catch.output, 30);
-            complaint += &format!("\n\n{}, in {}:\n{output}", catch.test, catch.file);
+            complaint += &format!("\n\n{}:\n{output}", catch.title());
         }
         let objection = failing
             .first()
@@ -214,7 +214,7 @@ impl<'a> Job<'a> {
         let line = |words: &str| engine::sanitized_line(words, 280);
         let examiner_says = self.story.exam.as_ref().map_or("", |file| &file.examined.said);
         let lines = [
-            format!("{}, in {}", line(&catch.test), line(&catch.file)),
+            format!("the examiner's test fails: {}", line(&catch.title())),
             format!("the examiner: {}", line(examiner_says)),
             format!("the worker: {}", line(worker_says.unwrap_or("nothing"))),
             run_log::last_lines(&catch.output, 12),
