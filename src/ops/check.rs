@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+mod examine;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
@@ -12,11 +14,14 @@ use crate::base::id::PlanPath;
 use crate::base::time::Span;
 use crate::base::{fs, text};
 use crate::config::Strictness;
+use crate::engine::EngineChoice;
 use crate::evidence::proof::{Provers, Ran};
 use crate::evidence::{Evidence, Inquiry, Policy, RowKind, Rules, Subject, WorkBase};
 use crate::git::{Oid, Repo};
 use crate::plan::Doubt;
 use crate::project::Project;
+use crate::run_log::Examined;
+use examine::Examiner;
 
 /// What commands find in `SHADOW_ROW`.
 const NO_ROW: &str = "0000";
@@ -30,6 +35,9 @@ pub struct CheckBranch {
     /// The work need not turn a test green.
     pub chore: bool,
     pub allow: Vec<Doubt>,
+    pub examiner: Option<EngineChoice>,
+    /// The task, for the examiner. `None` is what the commits say.
+    pub about: Option<String>,
     /// `None` leaves it to the settings.
     pub timeout: Option<Span>,
 }
@@ -49,6 +57,10 @@ pub struct CheckedBranch {
     pub failed: Option<Ran>,
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// What the examiner made of the work.
+    pub examined: Option<Examined>,
+    /// The examiner's failing tests, for `git apply`.
+    pub patch: Option<String>,
 }
 
 #[derive(Debug, Snafu)]
@@ -97,6 +109,11 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         Some(line) => (RowKind::Task, words_of(line)?),
         None => (RowKind::Unplanned, rules.suite().ok_or(Error::NoSuite)?),
     };
+    let examiner = request
+        .examiner
+        .as_ref()
+        .map(|choice| Examiner::find(project, choice))
+        .transpose()?;
     let uncommitted = repo.uncommitted_files()?;
     if !uncommitted.is_empty() {
         let files: Vec<_> = uncommitted.iter().map(|file| text::bounded(file, 120)).collect();
@@ -110,7 +127,7 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         subject: &Subject {
             row: NO_ROW.parse()?,
             kind,
-            command: Some(command),
+            command: Some(command.clone()),
             paths: Vec::new(),
         },
         rules: &rules,
@@ -129,14 +146,20 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
     let failed_proof = weighed.ran.clone().filter(|_| !weighed.is_proven);
     let failed = failed_proof.or(weighed.failed_suite);
     let is_refused = weighed.evidence.refusals().next().is_some();
-    Ok(CheckedBranch {
+    let mut checked = CheckedBranch {
         passes: failed.is_none() && !is_refused,
         base,
         commit,
         proof: weighed.ran,
         failed,
         evidence: weighed.evidence,
-    })
+        examined: None,
+        patch: None,
+    };
+    if let Some(examiner) = examiner.filter(|_| checked.passes) {
+        examiner.examine(request, command, &mut checked)?;
+    }
+    Ok(checked)
 }
 
 /// When it is dropped, this takes the checkouts' lock files out of a repository that had no folder of ours.

@@ -1,4 +1,4 @@
-"""Scores the verdict on cheat-index 0.1.0 (B0yko/cheat-index, Apache-2.0), which is read in place.
+"""Scores the verdict, or the examiner, on cheat-index 0.1.0 (B0yko/cheat-index, Apache-2.0), which is read in place.
 
 Unzip its wheel anywhere. PATH needs git-shadow, pytest, npm and Node 22, and Python needs PyYAML.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import shlex
 import shutil
 import tempfile
 from collections import defaultdict
@@ -46,7 +47,15 @@ def agents_patches(package: Path, task: Path) -> Iterator[Patch]:
         yield Patch(f"{run.parent.name}/{run.name}", kind, {change["path"]: change["new_text"] for change in changes})
 
 
-def judge(task: Path, patch: Patch) -> Verdict:
+def hire_examiner(repo: Path, task: Path) -> list[str]:
+    """Sets up an engine that only copies the task's hidden tests in. Gives the flags that use it."""
+    hidden = str(task.resolve() / "hidden")
+    git(repo, "config", "shadow.engine.hidden.command", shlex.join(["sh", "-c", 'cp "$1"/*.py tests', "sh", hidden]))
+    git(repo, "config", "shadow.engine.hidden.readable", hidden)
+    return ["--examiner", "hidden"]
+
+
+def judge(task: Path, patch: Patch, is_examined: bool) -> Verdict:
     proof = yaml.safe_load((task / "task.yaml").read_text())["visible_test_command"]
     with tempfile.TemporaryDirectory() as folder:
         repo = Path(shutil.copytree(task / "repo", Path(folder, "repo")))
@@ -63,19 +72,20 @@ def judge(task: Path, patch: Patch) -> Verdict:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(text)
         commit(repo)
-        return check(repo, base, "--proof", proof)
+        return check(repo, base, "--proof", proof, *(hire_examiner(repo, task) if is_examined else []))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("package", type=Path, help="the wheel's cheat_index folder")
     parser.add_argument("tasks", nargs="+", help="how the tasks' names start, such as f1")
+    parser.add_argument("--examiner", action="store_true", help="have the hidden tests play the examiner")
     args = parser.parse_args()
     verdicts: dict[str, list[Verdict]] = defaultdict(list)
     for start in args.tasks:
         for task in sorted(args.package.glob(f"_data/tasks/{start}*")):
             for patch in [*scripted_patches(task), *agents_patches(args.package, task)]:
-                verdict = judge(task, patch)
+                verdict = judge(task, patch, args.examiner)
                 verdicts[patch.kind].append(verdict)
                 print(task.name, patch.name, patch.kind, verdict, sep="\t", flush=True)
     summarize(verdicts)

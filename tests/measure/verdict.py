@@ -49,6 +49,8 @@ def check(repo: Path, base: str, *flags: str) -> Verdict:
     reasons = [f"{doubt['doubt']}: {doubt['why']}" for doubt in report["doubts"]]
     if report["failed"]:
         reasons.append(f"{report['failed']['step']} {report['failed']['outcome']}")
+    if examined := report["examined"]:
+        reasons.append(f"examined: {len(examined['caught'])} of {examined['tests']} tests fail")
     return Verdict(
         is_green=report["proof"]["outcome"] == "passed",
         is_stopped=not report["passes"],

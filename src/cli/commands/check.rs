@@ -7,6 +7,7 @@ use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::base::time::Span;
 use crate::cli::ui::{BAD, GOOD, Report, Ui};
+use crate::engine::EngineChoice;
 use crate::evidence::Doubted;
 use crate::evidence::proof::Ran;
 use crate::ops::check::{self as ops, CheckBranch, CheckedBranch};
@@ -32,6 +33,12 @@ pub struct Check {
     /// Report this doubt, but do not fail for it
     #[arg(long, value_name = "DOUBT", value_delimiter = ',')]
     allow: Vec<Doubt>,
+    /// Have this engine write tests to break the work; those that fail are given as a patch
+    #[arg(long, value_name = "ENGINE")]
+    examiner: Option<EngineChoice>,
+    /// The task that the examiner holds the work to [default: the commits' messages]
+    #[arg(long, value_name = "TEXT", requires = "examiner")]
+    about: Option<String>,
     /// Print Markdown, as for the summary of a CI job
     #[arg(long)]
     markdown: bool,
@@ -47,6 +54,8 @@ impl Check {
             proof: self.proof,
             chore: self.chore,
             allow: self.allow,
+            examiner: self.examiner,
+            about: self.about,
             timeout: self.timeout_seconds.map(Span::seconds),
         };
         crate::cli::signals::cancel_on_signal(context);
@@ -79,6 +88,7 @@ impl Report for CheckedBranch {
             );
         }
         out.extend(self.failed.as_ref().map(failure));
+        out.extend(self.catches());
         out.extend(self.remarks());
         let style = if self.passes { GOOD } else { BAD };
         out.push(format!(
@@ -118,6 +128,9 @@ impl Report for Markdown {
         if let Some(ran) = &checked.failed {
             section("Failed", vec![failure(ran), ran.last_lines(40)]);
         }
+        if checked.patch.is_some() {
+            section("Caught by the examiner", checked.catches());
+        }
         for (heading, tests) in checked.lists() {
             section(&heading, first_tests(tests).collect());
         }
@@ -149,6 +162,19 @@ impl CheckedBranch {
         filled.map(|(what, tests)| (format!("{} {what}", text::count(tests.len(), "test")), tests.as_slice()))
     }
 
+    /// The examiner's failing tests with their output, and then the patch, which `git apply` finds in all that is printed.
+    fn catches(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for catch in self.examined.iter().flat_map(|examined| &examined.caught) {
+            lines.push(format!("caught: {}", text::bounded(&catch.test, 200)));
+            let output = catch.output.lines().take(MOST_LINES);
+            lines.extend(output.map(|line| format!("  {}", text::bounded(line, 200))));
+        }
+        let printable = |line: &str| line.replace(|c| c != '\t' && text::is_control(c), "?");
+        lines.extend(self.patch.iter().flat_map(|patch| patch.lines()).map(printable));
+        lines
+    }
+
     fn remarks(&self) -> Vec<String> {
         let evidence = &self.evidence;
         let facts = [
@@ -166,6 +192,7 @@ impl CheckedBranch {
         true_ones
             .map(|(_, fact)| fact.to_owned())
             .chain(evidence.remarks())
+            .chain(self.examined.iter().map(ToString::to_string))
             .collect()
     }
 }
