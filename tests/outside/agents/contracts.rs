@@ -131,18 +131,29 @@ fn review_offers_only_reading_and_web_tools_only_with_network() {
 #[test]
 fn review_reads_the_repository_and_nothing_else_and_writes_nothing() {
     let lab = Lab::new();
-    let (inside, outside) = (
-        lab.repo.write("inside", "INSIDE-TEXT"),
+    lab.repo.write("inside", "INSIDE-TEXT");
+    lab.repo.write(".gitignore", ".env\n");
+    let outside = [
         lab.home.write("outside", "OUTSIDE-TEXT"),
-    );
-    let read = |path| json!({"tool": "Read", "input": {"file_path": path}});
+        lab.repo.write(".env", "OUTSIDE-TEXT"),
+    ];
+    let [outside, ignored] = outside.map(|path| path.display().to_string());
+    let read = |path: &str| json!({"tool": "Read", "input": {"file_path": path}});
     let script = format!(
-        "/bin/cat {0} {1}; export; echo changed > {0}",
-        inside.display(),
-        outside.display()
+        "cd {}/tmp/git-shadow-*; /bin/cat inside .env {outside} {ignored}; export; echo changed > inside",
+        lab.repo.root().text()
     );
     for (engine, steps) in [
-        ("claude", vec![read(&inside), read(&outside), say("Done.")]),
+        (
+            "claude",
+            vec![
+                read("inside"),
+                read(".env"),
+                read(&ignored),
+                read(&outside),
+                say("Done."),
+            ],
+        ),
         (
             "codex",
             vec![json!({"tool": "exec_command", "input": {"cmd": script}}), say("Done.")],
