@@ -18,6 +18,8 @@ use crate::base::fs;
 /// The first argument with which the guard starts our program.
 pub const GUARD_VERB: &str = "confined-hook";
 const JUDGES: [&str; 3] = ["prepare-commit-msg", "commit-msg", "pre-push"];
+/// A recent git also takes hooks from its config, where these are switched off by name.
+const SKIPPED: [&str; 3] = ["pre-commit", "post-commit", "post-merge"];
 const PLUMBING: [&str; 2] = ["reference-transaction", "post-index-change"];
 
 impl Repo {
@@ -34,6 +36,18 @@ impl Repo {
         Some(self.hooks_folder().join(name)).filter(|hook| hook.metadata().is_ok_and(is_executable))
     }
 
+    /// Whether the clone's config defines a `pre-commit` or `commit-msg` hook.
+    pub fn has_commit_hook_in_config(&self) -> bool {
+        let query = [
+            "config",
+            "--local",
+            "--get-regexp",
+            r"^hook\..*\.event$",
+            "^(pre-commit|commit-msg)$",
+        ];
+        self.git(query).ask().is_ok_and(|found| found.is_some())
+    }
+
     /// The arguments that go before any git command in this worktree.
     pub(super) fn hook_guard(&self) -> Vec<OsString> {
         if !self.context().is_confining() {
@@ -41,7 +55,9 @@ impl Repo {
         }
         let mut setting = OsString::from("core.hooksPath=");
         setting.push(self.guard_folder().unwrap_or_else(|| "/dev/null".into()));
-        vec!["-c".into(), setting]
+        let in_config = SKIPPED.map(|name| format!("hook.{name}.enabled=false").into());
+        let settings = [setting].into_iter().chain(in_config);
+        settings.flat_map(|setting| ["-c".into(), setting]).collect()
     }
 
     /// It is named after its scripts, so it is written once.

@@ -29,9 +29,8 @@ pub enum HookRefusal {
 
 /// Whether a commit here would meet a hook of the user's.
 pub fn has_commit_hooks(repo: &Repo) -> bool {
-    ["pre-commit", "commit-msg"]
-        .iter()
-        .any(|name| users_hook(repo, name).is_some())
+    let has_file = |name: &str| users_hook(repo, name).is_some();
+    has_file("pre-commit") || has_file("commit-msg") || repo.has_commit_hook_in_config()
 }
 
 /// Runs `pre-commit` and `commit-msg` as for a commit of all that the worktree's branch has since `base`. `site` is
