@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::base::context::Context;
 use crate::base::error::{Failure, Result};
-use crate::base::id::{PlanPath, RowId, Seat};
+use crate::base::id::{RowId, Seat};
 use crate::base::text;
 use crate::config::Settings;
 use crate::engine::calls::copy::{ConfinedCopy, confine, hide_named};
@@ -18,7 +18,7 @@ use crate::engine::{Confinement, Engine, Purpose, Request, Runner};
 use crate::evidence::proof::{self, Conditions, Output, Site, Step};
 use crate::git::checkout::JobNumber;
 use crate::plan::Plan;
-use crate::project::Project;
+use crate::project::{PlanFiles, Project};
 
 #[derive(Debug)]
 pub struct Eval {
@@ -116,7 +116,7 @@ pub fn eval(context: &Context, request: &Eval) -> Result<Evaluated> {
         command,
         settings: project.settings()?,
         job: project.repo.take_job_number()?,
-        plans: Project::plans(&project.repo)?,
+        plans: PlanFiles::of(project)?,
     };
     let mut results = Vec::new();
     for (choices, request, runner) in prepared {
@@ -137,7 +137,7 @@ struct Contest<'a> {
     command: &'a [String],
     settings: Settings,
     job: JobNumber,
-    plans: Vec<PlanPath>,
+    plans: PlanFiles,
 }
 
 impl Contest<'_> {

@@ -101,7 +101,7 @@ pub struct Run {
     /// Allow the engine's web tools
     #[arg(long)]
     network: bool,
-    /// Let an engine work with no sandbox: pi, which has none, or one of your own
+    /// Give your rights to set-ups, proofs and hooks, and to pi or an engine of your own
     #[arg(long)]
     unconfined: bool,
 }

@@ -18,7 +18,7 @@ pub struct CleanCheckout {
 }
 
 enum Files {
-    Committed(Checkout),
+    Committed(Box<Checkout>),
     /// The repository has no commit yet.
     Unborn(tempfile::TempDir),
 }
@@ -26,7 +26,7 @@ enum Files {
 impl CleanCheckout {
     pub fn of_commit(repo: &Repo, commit: Oid) -> Result<Self> {
         Ok(Self {
-            files: Files::Committed(repo.checkout(commit)?),
+            files: Files::Committed(Box::new(repo.checkout(commit)?)),
             origin: repo.root().to_owned(),
         })
     }

@@ -34,8 +34,6 @@ pub enum Error {
     NoCommand { row: RowId },
     #[snafu(display("the setup command {how}{}", if output.is_empty() { String::new() } else { format!(":\n{output}") }))]
     Setup { how: String, output: String },
-    #[snafu(display("the work changes {plan}, which only the proof may do"))]
-    PlanEdited { plan: PlanPath },
     #[snafu(display("the work changes files outside the row's paths: {}", text::list(files, 8)))]
     OutsidePaths { files: Vec<String> },
     #[snafu(display("interrupted"))]
@@ -62,7 +60,6 @@ impl Advise for Error {
             Self::Setup { .. } => {
                 Code::SetupFailed.advise(then_again("fix `accept.setup` in shadow.yaml and commit it"))
             }
-            Self::PlanEdited { .. } => Code::PlanEdited.advise("undo that change"),
             Self::OutsidePaths { .. } => {
                 Code::OutsidePaths.advise("name them in the row's `paths`, or undo the change")
             }

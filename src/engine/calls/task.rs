@@ -3,7 +3,7 @@
 use snafu::Snafu;
 
 use super::Error;
-use crate::base::error::{Advice, Advise, Code};
+use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::id::{PlanPath, RowId};
 use crate::base::text;
 use crate::config;
@@ -67,16 +67,11 @@ impl Task {
     }
 
     /// Refuses a change to any of `plans`, or outside the row's paths.
-    pub fn check_changes(&self, files: &[String], plans: &[PlanPath]) -> Result<(), Error> {
-        let is_changed = |plan: &&PlanPath| files.iter().any(|file| file.eq_ignore_ascii_case(plan.as_str()));
-        if let Some(plan) = [&self.plan].into_iter().chain(plans).find(is_changed) {
-            return Err(Error::PlanEdited { plan: plan.clone() });
+    pub fn check_changes(&self, files: &[String], plans: &PlanFiles) -> Result<()> {
+        if let Some(forbidden) = forbidden_change(files, plans, &self.paths) {
+            return Err(forbidden.into());
         }
-        // The settings say how a proof is run, so even a row without paths may not change them.
-        let is_outside = |file: &&String| match self.paths.as_slice() {
-            [] => file.eq_ignore_ascii_case(config::FILE_NAME),
-            paths => !paths.iter().any(|glob| glob.matches(file)),
-        };
+        let is_outside = |file: &&String| !self.paths.is_empty() && !self.paths.iter().any(|glob| glob.matches(file));
         let outside: Vec<_> = files
             .iter()
             .filter(is_outside)
@@ -85,7 +80,7 @@ impl Task {
         if outside.is_empty() {
             Ok(())
         } else {
-            Err(Error::OutsidePaths { files: outside })
+            Err(Error::OutsidePaths { files: outside }.into())
         }
     }
 }

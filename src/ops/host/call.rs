@@ -16,7 +16,7 @@ use crate::engine::{Answer, Confinement, Engine, Learning, Purpose, Request, Run
 use crate::git::Oid;
 use crate::ops::amp::{Amp, amp};
 use crate::plan::Plan;
-use crate::project::Project;
+use crate::project::{PlanFiles, Project};
 
 #[derive(Debug)]
 pub struct Call {
@@ -193,7 +193,7 @@ impl<'a> Before<'a> {
         let hint = "look at `git status` and `git diff`, and undo what the row may not change".into();
         Ok(self
             .task
-            .check_changes(&files, &Project::plans(repo)?)
+            .check_changes(&files, &PlanFiles::of(self.project)?)
             .err()
             .map(|refusal| ReportedFailure {
                 hint,
