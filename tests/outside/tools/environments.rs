@@ -99,5 +99,5 @@ fn a_proof_never_runs_the_binary_of_another_checkout() {
         repo.text()
     );
     with_uncommitted_fix(&repo, Tool::Cargo, &format!("sh -c '({build}) && cargo test'"));
-    repo.shadow("accept aaaa --by a").exits(1).says("left: 10");
+    repo.shadow("accept aaaa --by a").exits(1).says("Error: 10");
 }

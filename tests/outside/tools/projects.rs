@@ -120,7 +120,7 @@ impl Tool {
             ),
             Cargo => (
                 "tests/NAME.rs",
-                "#[test]\nfn NAME() { assert_eq!(sums::NAME(10), EXPECTED); }\n",
+                "#[test]\nfn NAME() -> Result<(), u32> { match sums::NAME(10) { EXPECTED => Ok(()), got => Err(got) } }\n",
             ),
             Go => (
                 "NAME_test.go",
