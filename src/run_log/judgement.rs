@@ -11,7 +11,7 @@ use crate::evidence::{Doubted, Evidence};
 use crate::plan::Doubt;
 
 const MOST_BYTES: u64 = 16 << 20;
-const MOST_OUTPUT_LINES: usize = 10;
+const MOST_OUTPUT_LINES: usize = 6;
 
 /// Every text in it has been redacted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

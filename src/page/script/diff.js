@@ -58,10 +58,14 @@ function diffLine({ sign, text, old, new: now, changed }) {
 const remarkBox = ({ doubt, why, allowed, output }) => el("div", { class: `doubt ${allowed ? "grey" : "amber"}` },
   el("p", {}, el("b", {}, doubt), allowed && " (allowed)", why && `: ${why}`), codeBlock(output));
 
-/** Each remark follows the line that it is about. One that names no line in view comes first. @type {(file: FileDiff) => Content[]} */
+/** Each remark follows the line that it is about, and the changes straight after that. One that names no line in view comes first. @type {(file: FileDiff) => Content[]} */
 function fileBody(file) {
   const lines = linesOf(file);
-  const after = groupBy(file.remarks, ({ line: at }) => lines.find((line) => at && line[at.side] === at.number));
+  const after = groupBy(file.remarks, ({ line: named }) => {
+    let at = lines.findIndex((line) => named && line[named.side] === named.number);
+    while (at >= 0 && ["+", "-"].includes(lines[at + 1]?.sign)) at++;
+    return at < 0 ? undefined : lines[at];
+  });
   /** @type {(line: Line | undefined) => HTMLElement[]} */
   const remarksAt = (line) => (after.get(line) ?? []).map(remarkBox);
   const note = file.left_out ? LEFT_OUT[file.left_out] : !lines.length && "No line changed.";

@@ -77,7 +77,10 @@ function nextStep(hint) {
   /** The mark that follows a command could begin a line. @type {(words: string) => Content[]} */
   const sentence = (words) => (/^[,;] /.test(words) ? [el("span", { class: "comma" }, words[0]), ...wordsWithCode(words.slice(1))] : wordsWithCode(words));
   return el("p", { class: "next", "data-key": "next" }, el("b", {}, "Next "),
-    ...hint.flatMap((piece) => (typeof piece === "string" ? sentence(piece) : commandBox(piece))));
+    ...hint.flatMap((piece, at) => {
+      if (typeof piece !== "string") return commandBox(piece);
+      return typeof hint[at - 1] === "object" ? sentence(piece) : wordsWithCode(piece);
+    }));
 }
 
 /** By the snapshot, or since then by the browser's clock. @type {(claim: Claim) => boolean} */

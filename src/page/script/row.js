@@ -109,6 +109,12 @@ function rowBody(entity, row) {
   ];
 }
 
+/** A row that needs a person is not green, whatever its status. @type {(row: Row) => HTMLElement} */
+function ownStatus({ status, concerns = [] }) {
+  if (concerns.includes("regressed")) return pill("red", "completed, then broke");
+  return status === "ready" && concerns.length ? pill("grey", state.data.statuses[status]) : statusPill(status);
+}
+
 /** A row with work to read, or a decision to make, covers the board. @type {(entity: Entity, id: string) => HTMLElement} */
 function rowPanel(entity, id) {
   const row = indexOf(entity).rows.get(id);
@@ -119,7 +125,7 @@ function rowPanel(entity, id) {
   return el("section", { id: "row", class: isWide ? "card wide" : "card", "data-key": `row ${id}`, "aria-labelledby": "row-title" },
     el("p", { class: "spread" },
       el("span", { class: "id" }, id),
-      row && (row.concerns?.includes("regressed") ? pill("red", "completed, then broke") : statusPill(row.status)),
+      row && ownStatus(row),
       row?.dod && pill("grey", "DoD"),
       ...warnings.map((warning) => pill("amber", warning)),
       el("span", { class: "steps" }, queueSteps(entity, id), el("a", { class: "close", href: addressOf({ row: "" }) }, "Close"))),

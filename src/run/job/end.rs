@@ -171,8 +171,14 @@ impl Job<'_> {
         if failure.cause::<Objections>().is_some_and(Objections::can_be_approved) {
             end.outcome = Outcome::Refused;
         }
+        // A refusal names each doubt before its details, so none of it can be cut.
+        let most_lines = if end.outcome == Outcome::Refused {
+            usize::MAX
+        } else {
+            20
+        };
         end.why
-            .get_or_insert_with(|| run_log::last_lines(&engine::redact(&failure.message), 20));
+            .get_or_insert_with(|| run_log::last_lines(&engine::redact(&failure.message), most_lines));
         end.next = Some(sanitized_line(&failure.hint.to_string(), 500));
         (end, Some(failure))
     }

@@ -5,7 +5,7 @@ const { openRow, sees, sh, texts, watch } = require("./helpers");
 /** @typedef {import("./helpers").Page} Page */
 
 /** What a person would put in each blank. @type {Record<string, string>} */
-const BLANKS = { NAME: "newcomer", ANSWER: "'Yes, it should.'", "'WHAT YOU SAW'": "'I looked, and it is so.'" };
+const BLANKS = { NAME: "newcomer", NOTE: "'Mend the code.'", ANSWER: "'Yes, it should.'", "'WHAT YOU SAW'": "'I looked, and it is so.'" };
 
 /** @type {(name: string) => string} */
 const commitWork = (name) => `echo done > src/${name}; git add src; git commit -qm 'Do ${name}'`;
@@ -32,9 +32,9 @@ const STEPS = [
   { row: "d8r2", from: "waiting for held paths", byHand: commitWork("preview"), to: "ready" },
   { row: "u2g4", from: "ready", to: "held" },
   { row: "x1c9", from: "waiting", byHand: commitWork("guide"), to: "ready" },
-  { row: "y5d0", from: "completed", only: /reopen/, to: "ready" },
-  { row: "h8d2", from: "ready", to: "completed" },
-  { row: "f2w6", from: "ready", to: "completed" },
+  { row: "y5d0", from: "completed", only: /edit/, to: "completed" },
+  { row: "h8d2", from: "ready", only: /redo/, to: "ready" },
+  { row: "f2w6", from: "ready", only: / run /, to: "completed" },
 ];
 
 /** The commands in a part of the page, with their marked blanks filled. @type {(page: Page, within: string) => Promise<string[]>} */
@@ -52,7 +52,7 @@ async function commands(page) {
   await watch(page);
   assert.deepEqual(await texts(page, ".need .pill"), [
     "Question", "Refused", "Failed", "Gate is due", "Lease expired", "Leftover claim", "Contradiction",
-    "Waits to be merged", "Unreadable record", "Plan needs mending", "Completed with doubts",
+    "Waits to be merged", "Unreadable record", "Plan needs mending", "Landed with a doubt", "Blocked",
   ]);
   /** @type {string[]} */
   const statuses = await page.evaluate("Object.values(state.data.statuses)");
@@ -68,6 +68,7 @@ async function commands(page) {
     await seesStatus(to);
   }
 
+  await page.keyboard.press("Escape");
   for (const key of ["expired ~t5w1", "leftover ~j6s3"]) sh((await offered(page, `.need[data-key="${key}"]`)).join("\n"));
   const line = (await texts(page, ".need[data-key^=contradiction] .next"))[0].match(/PLAN\.md:(\d+), start its line with RESOLVED/)?.[1];
   sh(`sed -i '${line}s/^- /- RESOLVED /' PLAN.md; git commit -qam Settle`);

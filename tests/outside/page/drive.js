@@ -4,7 +4,10 @@ const { chromium } = require("playwright-core");
 const { endChildren } = require("./helpers");
 
 /** @type {Record<string, (page: import("playwright-core").Page, given: any) => Promise<unknown>>} */
-const scenarios = { ...require("./reading"), ...require("./watching"), ...require("./commands"), ...require("./speed") };
+const scenarios = {
+  ...require("./reading"), ...require("./watching"), ...require("./commands"),
+  ...require("./morning"), ...require("./speed"),
+};
 
 /**
  * Every scenario also fails on a script error, a dialog, or a request for anything but the page itself.

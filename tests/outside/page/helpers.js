@@ -2,8 +2,7 @@
 const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");
 const { once } = require("node:events");
-const { copyFileSync } = require("node:fs");
-const { pathToFileURL, fileURLToPath } = require("node:url");
+const { pathToFileURL } = require("node:url");
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("node:child_process").ChildProcess} Child */
@@ -63,12 +62,33 @@ async function openRow(page, id) {
 const assertFitsWidth = async (page) =>
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page scrolls sideways");
 
-/** Keeps a picture of the window or of one element, and the page itself. @type {(page: Page, name: string, selector?: string) => Promise<void>} */
+/** Keeps a picture of the window or of one element. @type {(page: Page, name: string, selector?: string) => Promise<void>} */
 async function shot(page, name, selector) {
   if (!process.env.SHOTS) return;
   const path = `${process.env.SHOTS}/${name}`;
   await (selector ? page.locator(selector) : page).screenshot({ path: `${path}.png` });
-  copyFileSync(fileURLToPath(page.url()), `${path}.html`);
 }
 
-module.exports = { assertFitsWidth, endChildren, open, openRow, sees, sh, shot, start, texts, watch };
+/** Each rule that axe-core finds broken, with the first element that breaks it. @type {(page: Page) => Promise<string[]>} */
+async function violations(page) {
+  /** @type {import("axe-core").AxeResults} */
+  const { violations, passes } = await page.evaluate("axe.run({ rules: { 'target-size': { enabled: true } } })");
+  assert.ok(passes.some(({ id }) => id === "color-contrast"));
+  return violations.map(({ id, nodes: [node] }) => `${id}: ${node.html} ${node.failureSummary}`);
+}
+
+/** Checks the page as it is in both themes, wide and narrow. @type {(page: Page, name: string) => Promise<void>} */
+async function assertAccessible(page, name) {
+  await page.addScriptTag({ path: require.resolve("axe-core/axe.min.js") });
+  for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
+    await page.emulateMedia({ colorScheme });
+    for (const width of [360, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await shot(page, `${name}-${colorScheme}-${width}`);
+      await assertFitsWidth(page);
+      assert.deepEqual(await violations(page), [], `${name}, ${colorScheme}, ${width} wide`);
+    }
+  }
+}
+
+module.exports = { assertAccessible, assertFitsWidth, endChildren, open, openRow, sees, sh, shot, start, texts, watch };

@@ -4,6 +4,7 @@
 //! The pictures in docs/ are `browse.png`, `browse-run.png` and `browse-row.png` from there, in 256 colours.
 
 mod browser;
+mod morning;
 
 use serde_json::{Value, json};
 

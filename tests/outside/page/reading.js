@@ -1,6 +1,6 @@
 // Scenarios for a page that was written once.
 const assert = require("node:assert/strict");
-const { assertFitsWidth, open, openRow, sees, sh, shot, texts } = require("./helpers");
+const { assertAccessible, assertFitsWidth, open, openRow, sees, sh, shot, texts } = require("./helpers");
 
 /** @typedef {import("./helpers").Page} Page */
 /** @typedef {import("./helpers").Scenario} Scenario */
@@ -18,11 +18,11 @@ const background = (page) => page.evaluate(() => getComputedStyle(document.body)
 async function board(page) {
   await page.clock.install();
   await open(page);
-  await shot(page, "browse");
-  assert.equal(await page.title(), "(3) lantern · git shadow");
+  await shot(page, "day");
+  assert.equal(await page.title(), "(4) lantern · git shadow");
   assert.deepEqual(await texts(page, "#live .pill"), ["Not live"]);
   assert.equal(await page.locator("main section").first().getAttribute("id"), "attention");
-  assert.deepEqual(await texts(page, ".need .pill"), ["Gate is due", "Lease expired", "Waits to be merged"]);
+  assert.deepEqual(await texts(page, ".need .pill"), ["Gate is due", "Lease expired", "Waits to be merged", "Blocked"]);
   assert.deepEqual(await texts(page, ".need var"), ["'WHAT YOU SAW'", "NAME"]);
   assert.deepEqual(await texts(page, "#rows [data-key='~d8r2'] .remark"), ["paths that claude-1 holds with ~p6v3"]);
   assert.deepEqual(await texts(page, "#rows [data-key='~w3z8'] .pill"), ["DoD", "waiting"]);
@@ -87,35 +87,15 @@ async function night(page) {
   await sees(page, "#row", /Newer notes come first.*The proof passed.*It fails without the work.*Cost\$1\.02/);
   assert.deepEqual(await texts(page, "#row .tries .spread > :first-child"), ["Work by claude", "Proof", "Work by claude", "Proof"]);
   assert.deepEqual(await texts(page, "#row .related .id"), ["~c4n8", "~s0f6"]);
-  await page.setViewportSize({ width: 1280, height: 1020 });
-  await page.locator("#run").evaluate((run) => run.scrollIntoView());
-  await shot(page, "browse-row");
-}
-
-/** Each rule that axe-core finds broken, with the first element that breaks it. @type {(page: Page) => Promise<string[]>} */
-async function violations(page) {
-  /** @type {import("axe-core").AxeResults} */
-  const { violations, passes } = await page.evaluate("axe.run({ rules: { 'target-size': { enabled: true } } })");
-  assert.ok(passes.some(({ id }) => id === "color-contrast"));
-  return violations.map(({ id, nodes: [node] }) => `${id}: ${node.html} ${node.failureSummary}`);
 }
 
 /** @type {Scenario} */
 async function accessible(page) {
   await open(page);
-  await page.addScriptTag({ path: require.resolve("axe-core/axe.min.js") });
   const board = page.url();
-  for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
-    await page.emulateMedia({ colorScheme });
-    for (const width of [1280, 360]) {
-      await page.setViewportSize({ width, height: 800 });
-      for (const [name, place] of Object.entries({ board: "", row: "row=k3p9", found: "filter=guide" })) {
-        await page.goto(`${board}#${place}`);
-        await shot(page, `${name}-${colorScheme}-${width}`, place ? undefined : "body");
-        await assertFitsWidth(page);
-        assert.deepEqual(await violations(page), [], `${name}, ${colorScheme}, ${width} wide`);
-      }
-    }
+  for (const [name, place] of Object.entries({ board: "", row: "row=p6v3", work: "row=k3p9", found: "filter=guide" })) {
+    await page.goto(`${board}#${place}`);
+    await assertAccessible(page, name);
   }
 }
 
