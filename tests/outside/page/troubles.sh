@@ -10,7 +10,9 @@ sed -i '/^### M2/i\
 ' PLAN.md
 git commit -qam 'Add four rows'
 git shadow throw y5d0 --by pi
+printf 'accept:\n  strict: false\n' >shadow.yaml
 git shadow accept y5d0 --by pi
+rm shadow.yaml
 git shadow throw j6s3 --by pi
 
 sed -i -e '/~j6s3/s/pending/completed/' -e '/~q8m4/s/$/ | needs: ~none/' \

@@ -48,9 +48,5 @@ one_test tags 'from tags import tags' 'assertEqual(tags("a #b"), ["b"])'
 one_test accents 'from search import matches' 'assertTrue(matches({"text": "Łódź"}, "lodz"))'
 one_test highlight 'from highlight import marked' 'assertEqual(marked("rye", "y"), "r<mark>y</mark>e")'
 one_test typos 'from typos import is_near' 'assertTrue(is_near("flour", "fluor"))'
-for file in tests/test_*.py; do
-    printf '\n\nif __name__ == "__main__":\n    unittest.main()\n' >>"$file"
-done
-printf 'accept:\n  strict: true\n' >shadow.yaml
 git add -A
 git commit -qm 'Find notes'
