@@ -52,7 +52,7 @@ pub struct Accept {
     pub timeout: Setting<Timeout>,
     /// whether accept pushes the branch
     pub push: Setting<bool>,
-    /// which doubts make accept refuse: none, those that `run` refuses (`cheats`), or all (`true`)
+    /// whether doubts stop a row: yes (`cheats`), even `already-green` on a DoD row (`true`), or no (`false`)
     pub strict: Setting<Strictness>,
     /// the tests that no row may break; detected unless set, or `none`
     pub suite: Setting<Argv>,
