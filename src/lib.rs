@@ -30,5 +30,3 @@ mod status;
 mod workspace;
 
 pub use cli::main;
-#[doc(hidden)]
-pub use mcp::main as serve_mcp;

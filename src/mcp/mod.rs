@@ -1,7 +1,6 @@
 //! The MCP server: a second front end, which calls the same operations as the command line.
 //!
-//! It is a program of its own, `git-shadow-mcp`, so that its async runtime costs the other commands nothing.
-//! `git shadow mcp` becomes that program. Starting it reads and writes nothing, since clients start spare copies.
+//! Starting it reads and writes nothing, since clients start spare copies.
 
 mod commentary;
 mod error;
@@ -9,27 +8,30 @@ mod server;
 mod stdio;
 mod tools;
 
-use std::process::ExitCode;
-
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use crate::base::context::{Context, Locator};
+use crate::base::error::Exit;
+use crate::project::Project;
 use server::Server;
 use stdio::Stdio;
 
-/// Serves the repository of the current folder until stdin ends. The one argument, if any, is the plan's path.
-pub fn main() -> ExitCode {
-    let plan = std::env::args_os().nth(1).map(Into::into);
-    let context = Context::of_process().serving_agent().with_locator(Locator {
-        plan,
-        ..Locator::default()
-    });
+/// Serves this plan, or else that of the current folder, until stdin ends.
+pub fn main(project: Option<&Project>) -> Exit {
+    let mut context = Context::of_process().serving_agent();
+    if let Some(project) = project {
+        // The plan is named from the root, so that a call finds it in any worktree.
+        context = context.with_folder(project.repo.root()).with_locator(Locator {
+            plan: Some(project.plan.as_str().into()),
+            ..Locator::default()
+        });
+    }
     match serve(context) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => Exit::Done,
         Err(error) => {
             stdio::log(&format!("error: the MCP server stopped: {error}"));
-            ExitCode::FAILURE
+            Exit::Refused
         }
     }
 }

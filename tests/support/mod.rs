@@ -109,7 +109,7 @@ fn system_tools() -> &'static Path {
             let name = tool.file_name();
             if !AGENTS
                 .iter()
-                .chain(&["shadow", "git-shadow", "git-shadow-mcp"])
+                .chain(&["shadow", "git-shadow"])
                 .any(|hidden| name == *hidden)
             {
                 let _ = symlink(tool.path(), tools.join(name));
@@ -153,7 +153,6 @@ impl Dir {
         }
         symlink(PROGRAM, root.join("bin/git-shadow")).unwrap();
         symlink(env!("CARGO_BIN_EXE_shadow"), root.join("bin/shadow")).unwrap();
-        symlink(env!("CARGO_BIN_EXE_git-shadow-mcp"), root.join("bin/git-shadow-mcp")).unwrap();
         let git = std::env::var_os("SHADOW_TEST_GIT").map_or_else(|| which::which("git").unwrap(), PathBuf::from);
         symlink(git, root.join("bin/git")).unwrap();
         dir.with("HOME", root.join("home"))

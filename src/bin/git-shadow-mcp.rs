@@ -1,5 +1,0 @@
-//! The MCP server is a program of its own, so that its async runtime costs the other commands nothing.
-
-fn main() -> std::process::ExitCode {
-    git_shadow::serve_mcp()
-}
