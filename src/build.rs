@@ -19,7 +19,9 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
     // With the unwinder linked in, the loader has one shared library fewer to open.
-    if output_of("cc", "-print-file-name=libgcc_eh.a").is_some_and(|path| Path::new(&path).is_absolute()) {
+    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if !is_static && output_of("cc", "-print-file-name=libgcc_eh.a").is_some_and(|path| Path::new(&path).is_absolute())
+    {
         println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
     }
 }
