@@ -46,7 +46,7 @@ pub enum Work {
     /// In what this worktree has committed since the row's first claim.
     Head,
     /// On a branch, from which it has yet to be brought to the target.
-    Branch(BranchWork),
+    Branch(Box<BranchWork>),
     /// On the target already. It was judged elsewhere, so it is proven again but not compared with its base.
     Arrived {
         /// False if only a person says that it is there.

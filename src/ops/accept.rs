@@ -88,7 +88,7 @@ pub fn accept(context: &Context, accept: Accept) -> Result<Accepted> {
         land::restage_plan(project)?;
     }
     if let Target::Local(_) = target {
-        request.work = Work::Branch(this_branch(project)?);
+        request.work = Work::Branch(Box::new(this_branch(project)?));
     }
     let queue = Queue::onto(&home, target, Provers::new(&home, 1)?)?;
     let done = match queue.finish(&home, request.clone(), &|_| {})? {

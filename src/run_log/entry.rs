@@ -68,7 +68,7 @@ pub enum Entry {
     RowEnded {
         row: RowId,
         #[serde(flatten)]
-        end: RowEnd,
+        end: Box<RowEnd>,
     },
     Ended(RunEnd),
 }

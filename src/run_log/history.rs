@@ -207,7 +207,7 @@ impl RunHistory {
             Entry::RowEnded { row, end } => {
                 if let Some(&place) = places.get(&row) {
                     self.rows[place].ended = Some(at);
-                    self.rows[place].end = Some(end);
+                    self.rows[place].end = Some(*end);
                 }
             }
             Entry::Ended(end) => {

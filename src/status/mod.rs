@@ -2,7 +2,7 @@
 //!
 //! | File | Answers |
 //! |---|---|
-//! | `status` | Where does a row stand, and why? Which rows can be claimed? |
+//! | `rows` | Where does a row stand, and why? Which rows can be claimed? |
 //! | `claims` | Who holds what? |
 //! | `next` | What moves a row on, and what should a seat do? |
 //! | `tally` | How many rows have each status? |
@@ -22,7 +22,7 @@ mod error;
 mod next;
 mod past;
 mod reopened;
-mod status;
+mod rows;
 mod tally;
 mod work;
 
@@ -34,7 +34,7 @@ pub use entities::{Location, Reach, each_entity, open_for};
 pub use error::{Error, checked_words};
 pub use next::Next;
 pub use past::Happening;
-pub use status::{Expired, RowStatus};
+pub use rows::{Expired, RowStatus};
 pub use tally::Tally;
 pub use work::RowWork;
 

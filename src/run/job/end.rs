@@ -250,7 +250,10 @@ impl Job<'_> {
 
     fn announce(&self, end: &RowEnd) {
         let row = self.row.id;
-        self.recorder.write(Entry::RowEnded { row, end: end.clone() });
+        self.recorder.write(Entry::RowEnded {
+            row,
+            end: Box::new(end.clone()),
+        });
         self.say(match end.outcome {
             Outcome::Landed => JobStep::Landed,
             Outcome::Requested => JobStep::Requested,

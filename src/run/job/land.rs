@@ -52,7 +52,7 @@ impl Job<'_> {
             branch = self.branch()?;
         }
         self.lease.check()?;
-        let work = Work::Branch(BranchWork {
+        let work = Work::Branch(Box::new(BranchWork {
             name: self.workspace.worktree.branch().to_owned(),
             tip: branch.tip,
             shape: match branch.persons_tip {
@@ -62,7 +62,7 @@ impl Job<'_> {
             base: Some(branch.base),
             engines_base: Some(branch.engines_base()),
             summary: self.story.summary.clone().unwrap_or_default(),
-        });
+        }));
         let shown = run.request.shown(self.row.id);
         let request = Request {
             claim: Some(self.claim.id),
