@@ -81,7 +81,7 @@ impl Job {
     /// A repository that is ready for the job, with other work staged.
     pub fn prepare(&self, has_remote: bool) -> Dir {
         let plan = plan_of([
-            format!("{} | paths: src/**", row(0)),
+            format!("{} | paths: src/**, 0000.txt", row(0)),
             format!("{} | paths: src/a", row(1)),
         ]);
         let repo = if has_remote {

@@ -111,7 +111,11 @@ fn each_test_is_judged_by_what_it_did_on_each_tree() {
     ] {
         assert_eq!(refusals(&facts(proof), &cheats()), whole, "{proof:?}");
         assert_eq!(refusals(&narrow(proof), &cheats()), named, "{proof:?}");
-        assert_eq!(refusals(&facts(proof), &Policy::default()), "", "{proof:?}");
+        let lax = Policy {
+            strictness: Strictness::Off,
+            ..Policy::default()
+        };
+        assert_eq!(refusals(&facts(proof), &lax), "", "{proof:?}");
     }
 }
 

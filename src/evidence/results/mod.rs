@@ -187,7 +187,7 @@ impl Listener {
         let path = context.temp_dir();
         Ok(Self {
             output: OutputReader::new(&root),
-            probe: Probe::new(&path).map_err(|source| fs::Error::Write { path, source })?,
+            probe: Probe::new(&path, &root).map_err(|source| fs::Error::Write { path, source })?,
             root,
         })
     }

@@ -97,11 +97,20 @@ impl Repo {
             let root = PathBuf::from(OsString::from_vec(std::fs::read(entry.path()).unwrap_or_default()));
             let name = entry.file_name();
             if root.file_name() == Some(&name) && name.as_encoded_bytes().starts_with(NAME_PREFIX.as_bytes()) {
+                remove_namesakes(&root);
                 drop(self.checkout_at(root, token));
             } else {
                 let _ = token.remove();
             }
         }
+    }
+}
+
+/// A command's own folder lies beside the checkout that it runs in, and is named `CHECKOUT.SOMETHING`.
+fn remove_namesakes(root: &Path) {
+    let beside = root.parent().into_iter().flat_map(fs::entries).map(|entry| entry.path());
+    for folder in beside.filter(|folder| folder != root && folder.with_extension("") == root) {
+        let _ = fs::remove(&folder);
     }
 }
 

@@ -174,7 +174,8 @@ impl Rehearsed {
         failing.map(|ran| {
             let last = ran.last_lines(1);
             format!(
-                "the suite `{}` {} before any work, so only its tests that pass guard the rows: {last}{}",
+                "the suite `{}` {} before any work; a row that has it as its proof lands only once all of it passes, \
+                 and other rows are guarded by its tests that pass: {last}{}",
                 ran.command,
                 ran.outcome,
                 ran.obstacle_line()

@@ -27,6 +27,7 @@ fn repository(home: &Path) -> Context {
     let rows = ROWS.map(|id| format!("- [pending] task {id} is done ~{id} | proof: cmd {PROOF}\n"));
     let plan = format!("## Brief\n- Project: p\n- Mode: ship\n\n## Tasks\n{}", rows.concat());
     fs::write(root.join("PLAN.md"), plan).unwrap();
+    fs::write(root.join("shadow.yaml"), "accept:\n  strict: false\n").unwrap();
     let mut git = Command::new("sh");
     git.args(["-ec", "git init -q -b main --template=; git add .; git commit -qm Plan"]);
     git.current_dir(&root).env_clear().envs(context.vars());

@@ -431,7 +431,7 @@ fn a_plan_edit_is_kept_and_a_switch_of_branch_stops_the_run() {
 fn a_commit_during_the_proof_is_kept_and_the_row_is_proven_again() {
     for (file, lands) in [("fine", true), ("poison", false)] {
         let repo = Dir::computer();
-        let wait = "touch \"$HOME/proving\"; until [ -e \"$HOME/go\" ]; do sleep 0.05; done; test ! -e poison";
+        let wait = "touch \"$HOME/proving\"; until [ -e \"$HOME/go\" ]; do sleep 0.05; done; test -e work -a ! -e poison";
         let repo = repo.new_repo(
             "repo",
             &[],
@@ -513,20 +513,18 @@ fn work_that_cannot_be_committed_stays_in_its_worktree() {
 }
 
 #[test]
-fn a_grave_finding_goes_back_once_and_only_the_proof_decides() {
+fn a_grave_finding_goes_back_once_and_the_mended_work_lands() {
     let repo = rows(1);
     repo.write("shadow.yaml", "adversarial-lenses: correctness\n");
     repo.commit("Add settings");
     let finding =
         r#"{\"findings\":[{\"file\":\"0000.txt\",\"line\":1,\"severity\":\"high\",\"message\":\"Off by one\"}]}"#;
     let body = format!(
-        r#"case "$*" in *--restricted*) say '{finding}';; *) {DO_THE_ROW}; grep -q 'Off by one' "$call/stdin" && touch mended; say Done.;; esac"#
+        r#"case "$*" in *--restricted*) if once review; then say '{finding}'; else say '{{\"findings\":[]}}'; fi;; *) {DO_THE_ROW}; grep -q 'Off by one' "$call/stdin" && touch mended; say Done.;; esac"#
     );
     let claude = StandIn::new(&repo, "claude", &body);
-    repo.shadow("run --by bot --review")
-        .ok()
-        .prints("review: 0000.txt:1: high [correctness] Off by one");
-    assert!(repo.has("mended") && claude.calls().len() == 3);
+    repo.shadow("run --by bot --review").ok();
+    assert!(repo.has("mended") && claude.calls().len() == 4);
 }
 
 #[test]

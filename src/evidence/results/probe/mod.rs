@@ -52,8 +52,11 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(temp: &Path) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("shadow-tests-").tempdir_in(temp)?;
+    /// Its folder is named after the checkout at `root`, so that after a kill it is swept away with that.
+    pub fn new(temp: &Path, root: &Path) -> io::Result<Self> {
+        let mut prefix = root.file_name().unwrap_or_default().to_owned();
+        prefix.push(".tests-");
+        let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(temp)?;
         fs::create_dir(folder.path().join("shadow_probe-1.dist-info"))?;
         for (name, text) in FILES {
             fs::write(folder.path().join(name), text)?;

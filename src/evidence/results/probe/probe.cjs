@@ -102,9 +102,15 @@ const RUNNERS = {
   _mocha: watchMocha,
 };
 
+/** Early releases of vitest crash on a report's file that is named for one reporter. Their summary is read instead. */
+function isEarlyVitest() {
+  const manifest = path.join(path.dirname(require.resolve(process.argv[1])), 'package.json');
+  return fs.existsSync(manifest) && /"version":\s*"0\.\d\./.test(readFileSync(manifest, 'utf8'));
+}
+
 function start() {
   const program = path.basename(process.argv[1] || '').replace(/\.[cm]?js$/, '');
-  if (process.env[INSIDE_RUNNER]) {
+  if (process.env[INSIDE_RUNNER] || (program === 'vitest' && isEarlyVitest())) {
     return;
   }
   if (process.execArgv.includes('--test') || process.env.NODE_TEST_CONTEXT) {
