@@ -108,7 +108,11 @@ impl Repo {
 
 /// A command's own folder lies beside the checkout that it runs in, and is named `CHECKOUT.SOMETHING`.
 fn remove_namesakes(root: &Path) {
-    let beside = root.parent().into_iter().flat_map(fs::entries).map(|entry| entry.path());
+    let beside = root
+        .parent()
+        .into_iter()
+        .flat_map(fs::entries)
+        .map(|entry| entry.path());
     for folder in beside.filter(|folder| folder != root && folder.with_extension("") == root) {
         let _ = fs::remove(&folder);
     }

@@ -431,7 +431,8 @@ fn a_plan_edit_is_kept_and_a_switch_of_branch_stops_the_run() {
 fn a_commit_during_the_proof_is_kept_and_the_row_is_proven_again() {
     for (file, lands) in [("fine", true), ("poison", false)] {
         let repo = Dir::computer();
-        let wait = "touch \"$HOME/proving\"; until [ -e \"$HOME/go\" ]; do sleep 0.05; done; test -e work -a ! -e poison";
+        let wait =
+            "touch \"$HOME/proving\"; until [ -e \"$HOME/go\" ]; do sleep 0.05; done; test -e work -a ! -e poison";
         let repo = repo.new_repo(
             "repo",
             &[],

@@ -182,7 +182,7 @@ fn cancel_mends_needs_and_its_id_is_never_used_again() {
     assert!(!repo.read("PLAN.md").contains("(DoD)"));
     let plan = repo.read("PLAN.md");
     let line = "- 2026-12-02T09:00:00Z CANCELLED ~cc33 results page in ten at a time | why: one page is enough\n";
-    assert!(plan.contains(line) && !plan.contains("wake:"), "{plan}");
+    assert!(plan.contains(line) && !plan.contains("\n- ~cc33 is blocked"), "{plan}");
     assert_eq!(repo.shadow("lint").ok().stdout, "PLAN.md: clean\n");
     repo.shadow("edit cc33 --text back")
         .exits(1)

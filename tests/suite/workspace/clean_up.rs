@@ -88,12 +88,8 @@ fn an_engines_ignored_files_are_kept_and_named_when_its_row_lands() {
 mkdir -p src/lib .claude/.cc-writes; echo $row | tee src/lib/x.py > .env; touch .claude/.cc-writes/a; {DO_THE_ROW}; say Done."
     );
     StandIn::new(&repo, "claude", &body);
-    let ran = repo
-        .shadow("run")
-        .ok()
-        .prints("src/lib/")
-        .omits(".claude")
-        .omits("out/");
+    let ran = repo.shadow("run").ok().prints("src/lib/").omits(".claude");
+    assert!(!ran.stdout.contains("out/"), "{}", ran.stdout);
     let kept = folder_after(&repo, "the ignored files, in ", &ran.stdout);
     assert_eq!([kept.read("src/lib/x.py"), kept.read(".env")], ["0000\n"; 2]);
 }

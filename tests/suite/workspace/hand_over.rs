@@ -87,7 +87,8 @@ fn a_seat_gets_what_a_killed_run_had_not_committed() {
     kill_during_work(&repo);
     repo.shadow("return 0000 --by a --force --note 'the run is dead'").ok();
     assert_eq!(throw(&repo, "0000", "a").read("draft"), "half\n");
-    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 2);
+    let worktrees = repo.git(&["worktree", "list"]);
+    assert!(!worktrees.contains("shadow-run"), "{worktrees}");
 }
 
 #[test]
