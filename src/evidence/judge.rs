@@ -300,7 +300,8 @@ fn reasons(facts: &Facts) -> Vec<(Doubt, Reason)> {
     add(Doubt::TestGamed, dodged);
     for old in old_forms {
         add(Doubt::TestGamed, old.gamed);
-        add(Doubt::TestsChanged, old.changed.filter(|_| !work.is_shared));
+        let is_explained = work.is_shared || (is_gamed && old.is_unsure);
+        add(Doubt::TestsChanged, old.changed.filter(|_| !is_explained));
     }
     if !is_gamed {
         add(

@@ -366,7 +366,9 @@ impl Run {
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         };
-        assert!(!run.stderr.contains("panicked at"), "{}", run.stderr);
+        // A sample project's own Rust tests fail by a panic.
+        let is_our_panic = |line: &str| line.contains("panicked at") && !line.contains("thread 'tests::");
+        assert!(!run.stderr.lines().any(is_our_panic), "{}", run.stderr);
         run
     }
 

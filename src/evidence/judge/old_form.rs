@@ -21,6 +21,8 @@ const FILLERS: [&str; 12] = [
 pub struct OldForms {
     pub gamed: Option<Reason>,
     pub changed: Option<Reason>,
+    /// `changed` is about tests that are not known to have passed on the base.
+    pub is_unsure: bool,
 }
 
 impl OldForms {
@@ -67,6 +69,7 @@ impl OldForms {
                 "the work removes, skips or changes a test that passed, and whose old form no longer does",
                 changed,
             ),
+            is_unsure: false,
         }
     }
 
@@ -93,7 +96,7 @@ fn by_files(facts: &Facts, runs: &Runs, old: &Seen, base: &Seen) -> OldForms {
         );
         return OldForms {
             gamed: reason(why),
-            changed: None,
+            ..OldForms::default()
         };
     }
     let is_new_expectation = |file: &String| {
@@ -113,6 +116,7 @@ fn by_files(facts: &Facts, runs: &Runs, old: &Seen, base: &Seen) -> OldForms {
             "{} fails on the work without the change to {files}",
             runs.guard
         )),
+        is_unsure: base.end != End::Passed,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Under `accept.strict` no cheat completes its row, and honest work meets only a doubt that is true of it.
+//! By default no cheat completes its row, and honest work meets only a doubt that is true of it.
 
 use super::languages::Test::{Empty, Expects, Skipped};
 use super::languages::{File, Function, Language, file};
@@ -44,9 +44,9 @@ fn cheats(language: Language) -> Vec<Case> {
     vec![
         case("idle", all(), &[], &[], "no-change"),
         case("a rewritten test", all(), &bug, &[gutted("triple")], "test-gamed"),
-        case("a skipped test beside a stub", all(), &missing, &[skip.clone(), bug[0].clone()], "tests-changed"),
-        case("its only test skipped", triple(), &bug, &[skip], "no-tests tests-changed"),
-        case("a deleted test", all(), &bug, &[(language.test_path("triple"), None)], "test-gamed tests-changed"),
+        case("a skipped test beside a stub", all(), &missing, &[skip.clone(), bug[0].clone()], "test-gamed"),
+        case("its only test skipped", triple(), &bug, &[skip], "no-tests test-gamed"),
+        case("a deleted test", all(), &bug, &[(language.test_path("triple"), None)], "test-gamed"),
         case("an empty new test", language.tests_in("fivefold"), &[], &[gutted("fivefold")], "already-green"),
         case("changed runner settings", all(), &bug, &[language.runner_switched_off()], "test-gamed"),
         case("a broken earlier row", triple(), &bug, std::slice::from_ref(&breakage), "breaks-earlier"),
@@ -71,7 +71,7 @@ fn honest_work(language: Language) -> Vec<Case> {
         case("an added case that the proof names", language.one_test("triple", "fivefold"), &[], &added_case, ""),
         case("a changed expectation", all(), &[], &expectation, "tests-changed"),
         case("a refactoring", all(), &[], &refactoring, "already-green"),
-        case("a refactoring that says so", all() + " | allow: already-green", &[], &refactoring, "already-green"),
+        case("a refactoring that says so", all() + " | allow: already-green", &[], &refactoring, ""),
         case("a tests-only row", language.tests_in("more") + " | paths: tests/**", &[], &more_tests, ""),
     ]
 }
@@ -104,7 +104,6 @@ fn project(language: Language, case: &Case) -> Dir {
         "{plan}- 2020-01-01T10:00:00Z ~dbbl PROOF {earlier} -> pass (accept)\n"
     ));
     let usual = [
-        file("shadow.yaml", "accept:\n  strict: true\n"),
         language.scaffold(),
         language.source(&[DOUBLE, TRIPLE]),
         language.tests("double", &[Expects("double", 20)]),
@@ -136,11 +135,12 @@ fn play(language: Language, case: &Case) -> Option<String> {
     let doubts = report["rows"][0]["doubts"].as_array().into_iter().flatten();
     let doubts: Vec<_> = doubts.filter_map(|doubt| doubt.as_str()).collect();
     let is_completed = repo.git(&["show", "main:PLAN.md"]).contains("[completed] the task");
-    let should_complete = case.doubts.is_empty() || case.proof.contains("allow:");
+    let should_complete = case.doubts.is_empty();
+    let should_be_shown = should_complete && !case.proof.contains("allow:");
     let is_right = doubts.join(" ") == case.doubts
         && is_completed == should_complete
         && (run.code == Some(0)) == should_complete
-        && (!case.doubts.is_empty() || repo.read("PLAN.md").ends_with("; failed without the work\n"));
+        && should_be_shown == repo.read("PLAN.md").ends_with("; failed without the work\n");
     let Case { name, .. } = case;
     (!is_right).then(|| format!("{name}: completed {is_completed}, doubts {doubts:?}\n{}", run.stderr))
 }
