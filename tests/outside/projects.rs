@@ -74,22 +74,19 @@ fn npm_installs_in_the_setup() {
     );
     Run::of(repo.command("npm").args(["install", "--package-lock-only"])).ok();
     repo.write("shadow.yaml", "accept:\n  setup: npm ci\n");
-    let test = |sum| format!("require('assert').equal(require('two') + 2, {sum});");
-    fails_then_passes(&repo, "npm test", "sum.js", [&test(5), &test(4)]);
+    repo.write("sum.js", "require('assert').equal(require('./code.js'), 4);");
+    let code = |more| format!("module.exports = require('two') + {more};");
+    fails_then_passes(&repo, "npm test", "code.js", [&code(3), &code(2)]);
 }
 
 #[test]
 fn python_runs_from_a_virtual_environment_that_the_setup_makes() {
     let repo = Dir::repo("");
     repo.write("shadow.yaml", "accept:\n  setup: python3 -m venv --without-pip .venv\n");
-    let test = |sum| {
-        format!("import unittest\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(2 + 2, {sum})\n")
-    };
-    fails_then_passes(
-        &repo,
-        ".venv/bin/python -m unittest",
+    repo.write(
         "test_sum.py",
-        [&test(5), &test(4)],
-    )
-    .says("Ran 1 test");
+        "import unittest, sums\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(sums.SUM, 4)\n",
+    );
+    let code = ["SUM = 2 + 3\n", "SUM = 2 + 2\n"];
+    fails_then_passes(&repo, ".venv/bin/python -m unittest", "sums.py", code).says("Ran 1 test");
 }
