@@ -28,8 +28,10 @@ pub fn writes(table: &mut Table) {
     );
 
     let checkout = format!("{}/tmp/baseline", repo.root().text());
-    (0..100).for_each(|n| drop(repo.write(&format!("{}.txt", id(n)), "")));
-    repo.commit("Do every task");
+    let accept = |n| {
+        repo.work(&format!("{}.txt", id(n)));
+        time(repo.shadow_command(&format!("accept {} --by a", id(n))))
+    };
     let by_hand = |n: usize| {
         repo.write("0000.txt", n.to_string());
         let steps: [&[&str]; 3] = [
@@ -39,11 +41,7 @@ pub fn writes(table: &mut Table) {
         ];
         steps.into_iter().map(|step| time(git(&repo, step))).sum()
     };
-    let times = medians(
-        40,
-        |n| time(repo.shadow_command(&format!("accept {} --by a", id(n)))),
-        by_hand,
-    );
+    let times = medians(40, accept, by_hand);
     table.ratio(
         "`accept`, instant proof",
         "`git worktree add`, `remove` and `git commit`",
