@@ -118,6 +118,16 @@ impl Runner {
         self.call(request, None)
     }
 
+    /// The same engine, whose calls end when `context` is cancelled.
+    pub(crate) fn within(&self, context: &Context) -> Self {
+        Self {
+            context: self.context.with_cancel(context.cancel_token().clone()),
+            program: self.program.clone(),
+            catalog: self.catalog.clone(),
+            ..*self
+        }
+    }
+
     pub(crate) fn metering(&self) -> Metering {
         if self.engine.capabilities().dollar_limit {
             Metering::Limited

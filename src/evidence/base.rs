@@ -85,6 +85,8 @@ pub struct WorkBase {
     pub commit: Oid,
     /// Whether the same commits were weighed as another row's work, so that either row may have made any change.
     pub is_shared: bool,
+    /// Where it starts if the commits that were weighed as another row's work count too, and that is elsewhere.
+    pub with_shared: Option<Oid>,
 }
 
 impl WorkBase {
@@ -92,6 +94,7 @@ impl WorkBase {
         Self {
             commit,
             is_shared: false,
+            with_shared: None,
         }
     }
 }
@@ -163,12 +166,18 @@ fn base_by_reflog(
     }
     let unweighed = since_claim.without_accepted_work(&own, &reflog);
     let is_shared = unweighed.is_empty();
-    let work = if is_shared { own } else { unweighed };
-    let commit = match since_claim.newest_without(&work) {
-        Some(commit) => Some(commit),
-        None => since_claim.undo(&work, head)?,
+    let without = |work| match since_claim.newest_without(work) {
+        Some(commit) => Ok(Some(commit)),
+        None => since_claim.undo(work, head),
     };
-    Ok(commit.map(|commit| WorkBase { commit, is_shared }))
+    let is_partly_shared = !is_shared && unweighed.len() < own.len();
+    let with_shared = if is_partly_shared { without(&own)? } else { None };
+    let commit = without(if is_shared { &own } else { &unweighed })?;
+    Ok(commit.map(|commit| WorkBase {
+        commit,
+        is_shared,
+        with_shared,
+    }))
 }
 
 /// The commits that complete a row, each with that row. Words in a subject are not enough: the commit changes a plan,
@@ -179,17 +188,11 @@ fn completions(
     commits: &[Commit],
     is_plan: &dyn Fn(&str) -> bool,
 ) -> Result<HashMap<Oid, RowId>> {
-    let worded: Vec<_> = commits
-        .iter()
-        .filter_map(|commit| Some((commit, completed_by(commit)?)))
-        .collect();
-    let pairs: Vec<_> = worded
-        .iter()
-        .map(|(commit, _)| [commit.parent.unwrap_or(commit.id), commit.id])
-        .collect();
     let mut found = HashMap::new();
-    for ((commit, row), paths) in worded.into_iter().zip(repo.paths_changed_in_each(&pairs)?) {
-        let plans = paths.iter().filter(|path| is_plan(&path.text())).count();
+    for commit in commits {
+        let Some(row) = completed_by(commit) else { continue };
+        let paths = repo.changed_files(commit.parent.unwrap_or(commit.id), commit.id)?;
+        let plans = paths.iter().filter(|path| is_plan(path)).count();
         if plans == paths.len() || (plans > 0 && row != own_row) {
             found.insert(commit.id, row);
         }

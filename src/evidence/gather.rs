@@ -96,8 +96,9 @@ impl Inquiry<'_> {
         if let Some(argv) = &self.subject.command {
             let command = self.first_run(Guard::Proof, argv, self.subject.row, examined.base)?;
             let ran = command.ran.clone();
-            let may_be_old = self.subject.kind == RowKind::Unplanned && ran.tests.red().next().is_some();
-            if ran.passed() || may_be_old {
+            // The suite's own runs will show whether each failure is an old one.
+            let is_excused = policy.allowed.contains(&Doubt::AlreadyFailing) && facts.is_proof_the_suite;
+            if ran.passed() || (is_excused && ran.has_failing_tests() && self.is_plan_at_root()) {
                 facts.proof = Some(Runs::new(Guard::Proof, seen_on_work(&ran)));
                 proof = Some(command);
             }

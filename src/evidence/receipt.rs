@@ -17,6 +17,7 @@ const RETIRED: &str = "retired (verify): ";
 const DOUBTS: &str = "; doubts: ";
 const ALLOWED: &str = " (allowed)";
 const NOT_FOUND: &str = "landed by name, and the work was not found";
+const SUITE_FAILED: &str = "accept.suite fails, as it did before the work";
 const OBSERVED: &str = " observed: ";
 const SHOWN: &str = "; failed without the work";
 const CHORE: &str = "; a chore";
@@ -60,6 +61,8 @@ pub struct Receipt<'a> {
     /// Allowed ones too.
     pub doubts: Vec<Doubt>,
     pub failed_without_work: bool,
+    /// Whether the suite had tests that failed before the work, and after it.
+    pub suite_failed_before: bool,
     is_chore: bool,
     /// False where no proof or observation stands behind it.
     pub is_proven: bool,
@@ -103,6 +106,7 @@ impl<'a> Receipt<'a> {
                 .filter_map(|word| word.parse().ok())
                 .collect(),
             failed_without_work: ours.contains(SHOWN),
+            suite_failed_before: ours.contains(SUITE_FAILED),
             is_chore: ours.contains(CHORE),
             is_proven: kind != ReceiptKind::Other && !ours.contains(NOT_FOUND),
             written_doubts,
@@ -180,6 +184,9 @@ impl<'a> Receipt<'a> {
     pub fn of_verify(commit: Oid, notes: &[ReceiptNote], earlier: Option<&Receipt<'_>>) -> String {
         let mut result = format!("{VERIFY}, {})", commit.short());
         result.extend(notes.iter().map(ReceiptNote::written));
+        if earlier.is_some_and(|earlier| earlier.suite_failed_before) {
+            result += &ReceiptNote::SuiteFailedBefore.written();
+        }
         let doubts = earlier.map(|earlier| earlier.written_doubts);
         result.extend(
             doubts
@@ -229,7 +236,7 @@ impl fmt::Display for ReceiptNote {
             Self::ScopeChanged => write!(f, "with allow or paths changed since the first claim"),
             Self::UncommittedSetup => write!(f, "after an uncommitted accept.setup"),
             Self::BaseGiven(base) => write!(f, "the base {} was given by hand", base.short()),
-            Self::SuiteFailedBefore => write!(f, "accept.suite fails, as it did before the work"),
+            Self::SuiteFailedBefore => f.write_str(SUITE_FAILED),
             Self::NothingChanged => write!(f, "nothing changed"),
             Self::WorkNotFound => f.write_str(NOT_FOUND),
         }

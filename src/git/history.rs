@@ -112,14 +112,6 @@ impl Repo {
         Ok(found.and_then(|id| id.parse().ok()))
     }
 
-    /// A renamed file counts under both its names.
-    pub fn changed_files(&self, from: Oid, to: Oid) -> Result<Vec<String>> {
-        self.git(["diff-tree", "-r", "--ignore-submodules=none"])
-            .args(NAMES)
-            .args([from.to_string(), to.to_string()])
-            .items()
-    }
-
     /// From a commit to another, or to the worktree with its untracked files. The real index is not touched.
     pub fn diff(&self, from: Oid, to: Option<Oid>, except: &str) -> Result<Diff> {
         let folder = tempfile::tempdir_in(self.context().temp_dir()).writing("a temporary index")?;

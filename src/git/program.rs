@@ -3,10 +3,11 @@
 use crate::base::context::Context;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Error, Repo, Result};
-use crate::base::process::{Child, Ended, Output, Scope};
+use crate::base::process::{Child, Ended, Group, Output, Scope};
 use crate::base::{fs, text};
 
 /// The variables that point git at a repository, or at a part of one. A hook inherits them.
@@ -109,6 +110,13 @@ impl Git {
     pub fn scope(self, scope: Scope) -> Self {
         Self {
             child: self.child.scope(scope),
+            ..self
+        }
+    }
+
+    pub(super) fn in_group(self, group: Option<Arc<Group>>) -> Self {
+        Self {
+            child: self.child.in_group(group),
             ..self
         }
     }

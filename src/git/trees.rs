@@ -1,12 +1,12 @@
 //! Compares the trees of commits, and puts a tree together from the files of others.
 
+use std::collections::BTreeMap;
+
 use gix::objs::Kind;
 
 use super::error::Doing;
 use super::{Oid, Repo, Result};
 use crate::base::text;
-
-const DIFF: [&str; 5] = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
 
 /// Equal for two commits whose files are the same, apart from those that were left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ impl Repo {
     }
 
     fn hash_tree(&self, tree: Oid, folder: &[u8], left_out: &[&[u8]], hasher: &mut blake3::Hasher) -> Result<()> {
-        for entry in self.gix.find_tree(tree.0).reading(tree)?.iter() {
+        for entry in self.find_tree(tree)?.iter() {
             let entry = entry.reading(tree)?;
             let path = [folder, entry.filename().as_ref()].concat();
             if left_out.contains(&path.as_slice()) {
@@ -82,7 +82,7 @@ impl Repo {
         let mut files = Vec::new();
         let mut folders = vec![(String::new(), self.tree_of(commit)?)];
         while let Some((folder, tree)) = folders.pop() {
-            for entry in self.gix.find_tree(tree.0).reading(tree)?.iter() {
+            for entry in self.find_tree(tree)?.iter() {
                 let entry = entry.reading(tree)?;
                 let path = format!("{folder}{}", text::from_bytes(entry.filename()));
                 let id = Oid(entry.object_id());
@@ -97,42 +97,61 @@ impl Repo {
         Ok(files)
     }
 
-    /// A renamed file is one deletion and one addition.
+    /// In the order of their paths. A renamed file is one deletion and one addition.
     pub fn changes(&self, from: Oid, to: Oid) -> Result<Vec<Change>> {
-        if from == to {
-            return Ok(Vec::new());
-        }
-        let raw = self.git(DIFF).args([from.to_string(), to.to_string()]).bytes()?;
-        let items: Vec<_> = raw.split(|&byte| byte == 0).collect();
-        let changes = items.chunks_exact(2).map(|pair| read_change(pair[0], pair[1]));
-        changes
-            .collect::<Option<_>>()
-            .ok_or("it is not a diff")
-            .reading("git's answer")
-    }
-
-    /// The paths that differ in each `[from, to]`, from one run of git.
-    pub fn paths_changed_in_each(&self, pairs: &[[Oid; 2]]) -> Result<Vec<Vec<TreePath>>> {
-        let mut lists: Vec<Vec<TreePath>> = Vec::new();
-        if pairs.is_empty() {
-            return Ok(lists);
-        }
-        let lines: String = pairs.iter().map(|[from, to]| format!("{to} {from}\n")).collect();
-        let raw = self.git(DIFF).args(["--stdin", "--always"]).stdin(lines).bytes()?;
-        // Each pair gives a commit's id, and then for each change an item that starts with a colon, and a path.
-        let mut items = raw.split(|&byte| byte == 0).filter(|item| !item.is_empty());
-        while let Some(item) = items.next() {
-            match lists.last_mut() {
-                Some(paths) if item.starts_with(b":") => paths.extend(items.next().map(|path| TreePath(path.to_vec()))),
-                _ => lists.push(Vec::new()),
+        let mut changes = Vec::new();
+        let mut folders = vec![(Vec::new(), [Some(self.tree_of(from)?), Some(self.tree_of(to)?)])];
+        while let Some((folder, trees)) = folders.pop() {
+            for (name, [old, new]) in self.differing_entries(trees)? {
+                let path = [folder.as_slice(), &name].concat();
+                if name.ends_with(b"/") {
+                    folders.push((path, [old, new].map(|side| Some(side?.id))));
+                } else {
+                    let path = TreePath(path);
+                    changes.push(Change { path, old, new });
+                }
             }
         }
-        let whole = Some(lists).filter(|lists| lists.len() == pairs.len());
-        whole.ok_or("it lacks a commit").reading("git's answer")
+        changes.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+        Ok(changes)
+    }
+
+    /// The paths of [`Repo::changes`].
+    pub fn changed_files(&self, from: Oid, to: Oid) -> Result<Vec<String>> {
+        Ok(self
+            .changes(from, to)?
+            .iter()
+            .map(|change| change.path.text())
+            .collect())
+    }
+
+    /// By name. A folder's ends in `/`, so one that replaces a file is another entry.
+    fn differing_entries(&self, trees: [Option<Oid>; 2]) -> Result<BTreeMap<Vec<u8>, [Option<Version>; 2]>> {
+        let mut entries = BTreeMap::<_, [_; 2]>::new();
+        for (side, tree) in trees.into_iter().enumerate() {
+            let Some(tree) = tree else { continue };
+            for entry in self.find_tree(tree)?.iter() {
+                let entry = entry.reading(tree)?;
+                let mut name = entry.filename().to_vec();
+                name.extend(entry.mode().is_tree().then_some(b'/'));
+                let (mode, id) = (entry.mode().kind() as u32, Oid(entry.object_id()));
+                entries.entry(name).or_default()[side] = Some(Version { mode, id });
+            }
+        }
+        entries.retain(|_, [old, new]| old != new);
+        Ok(entries)
+    }
+
+    /// A partial clone has git fetch it.
+    fn find_tree(&self, tree: Oid) -> Result<gix::Tree<'_>> {
+        if !self.gix.has_object(tree.0) {
+            self.git(["cat-file", "-e", &tree.to_string()]).run()?;
+        }
+        self.gix.find_tree(tree.0).reading(tree)
     }
 
     pub fn version_at(&self, commit: Oid, path: &TreePath) -> Result<Option<Version>> {
-        let tree = self.gix.find_tree(self.tree_of(commit)?.0).reading(commit)?;
+        let tree = self.find_tree(self.tree_of(commit)?)?;
         let entry = tree.lookup_entry(path.0.split(|&byte| byte == b'/')).reading(commit)?;
         Ok(entry.filter(|entry| !entry.mode().is_tree()).map(|entry| Version {
             mode: entry.mode().value().into(),
@@ -142,7 +161,7 @@ impl Repo {
 
     /// Whether the commit has a file or a folder there.
     pub fn has_path(&self, commit: Oid, path: &str) -> Result<bool> {
-        let tree = self.gix.find_tree(self.tree_of(commit)?.0).reading(commit)?;
+        let tree = self.find_tree(self.tree_of(commit)?)?;
         Ok(tree
             .lookup_entry(path.split('/').map(str::as_bytes))
             .reading(commit)?
@@ -182,20 +201,4 @@ impl Repo {
         let others = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
         self.git(others).arg("--directory").items()
     }
-}
-
-/// `head` is `:MODE MODE ID ID STATUS`.
-fn read_change(head: &[u8], path: &[u8]) -> Option<Change> {
-    let words: Vec<_> = std::str::from_utf8(head).ok()?.strip_prefix(':')?.split(' ').collect();
-    let version = |side: usize| {
-        Some(Version {
-            mode: u32::from_str_radix(words.get(side)?, 8).ok()?,
-            id: words.get(side + 2)?.parse().ok()?,
-        })
-    };
-    Some(Change {
-        path: TreePath(path.to_vec()),
-        old: Some(version(0)?).filter(|version| version.mode != 0),
-        new: Some(version(1)?).filter(|version| version.mode != 0),
-    })
 }

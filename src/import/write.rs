@@ -144,10 +144,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             let task = &self.request.list.tasks[at];
             let Some(id) = self.fates[at].new_id() else { continue };
             let (text, whole_text) = lines::text(&task.text);
+            let chosen = task.proof.as_deref().or(self.request.proof);
+            let suite = (self.request.suite).filter(|_| chosen.is_none() && task.state != State::Completed);
             let row = NewRow {
                 text,
-                proof: self.proof_of(task),
-                allow: Vec::from_iter(self.request.are_chores.then_some(Doubt::AlreadyGreen)),
+                proof: chosen.or(suite).map_or_else(read_proof, str::to_owned),
+                allow: Doubt::expected(self.request.are_chores, suite.is_some()),
                 ..NewRow::default()
             };
             let mut row = row.spelling(id, dod == Some(at))?;
@@ -186,12 +188,6 @@ impl<'w, 'a> Writer<'w, 'a> {
             written.extend(whole_text.iter().chain(&task.notes).map(lines::note));
         }
         Ok(written)
-    }
-
-    fn proof_of(&self, task: &Task) -> String {
-        let suite = self.request.suite.filter(|_| task.state != State::Completed);
-        let proof = task.proof.as_deref().or(self.request.proof).or(suite);
-        proof.map_or_else(read_proof, str::to_owned)
     }
 
     fn add_needs_of_old_rows(

@@ -106,21 +106,17 @@ impl Entry {
         Ok(Ok(verdict))
     }
 
-    /// A row that was sent back after it had landed is green on the target already. Its first base still shows its test
-    /// going from red to green. Every other doubt is about the new work alone.
+    /// The row's test may be green already through its own earlier work, which has landed or went with another row's.
+    /// The base of that work still shows it going from red to green. Every other doubt is about the new work alone.
     fn weigh_from_first_base(&self, project: &Project, provers: &Provers, verdict: &mut Verdict) -> Result<()> {
-        let repo = &project.repo;
         let is_green = |doubted: &Doubted| doubted.doubt == Doubt::AlreadyGreen && !doubted.allowed;
-        let first_base = self.checked.origin.base.filter(|&base| repo.is_commit(base));
-        let Some(first_base) = first_base.filter(|_| verdict.evidence.doubts.iter().any(is_green)) else {
-            return Ok(());
-        };
-        let text = plan_at(project, verdict.commit)?.unwrap_or_default();
-        let receipt = Receipt::newest(&Plan::parse(&text), verdict.row).and_then(|receipt| receipt.commit);
-        let landed = receipt.map(|digits| repo.find_commit(digits)).transpose()?;
-        if landed.is_none_or(|landed| landed.is_some_and(|landed| repo.contains(first_base, landed))) {
+        if !verdict.evidence.doubts.iter().any(is_green) {
             return Ok(());
         }
+        let with_shared = verdict.base.and_then(|base| base.with_shared);
+        let Some(first_base) = self.base_before_landing(project, verdict)?.or(with_shared) else {
+            return Ok(());
+        };
         let from_first = Prove {
             base: Base::Exact(first_base),
             ..self.what_to_prove(first_base, verdict.commit)
@@ -132,6 +128,17 @@ impl Entry {
             verdict.evidence.red_to_green = shown.red_to_green;
         }
         Ok(())
+    }
+
+    /// The row's first base, if it has landed since and was sent back.
+    fn base_before_landing(&self, project: &Project, verdict: &Verdict) -> Result<Option<Oid>> {
+        let repo = &project.repo;
+        let text = plan_at(project, verdict.commit)?.unwrap_or_default();
+        let receipt = Receipt::newest(&Plan::parse(&text), verdict.row).and_then(|receipt| receipt.commit);
+        let landed = receipt.map(|digits| repo.find_commit(digits)).transpose()?;
+        let has_landed_since = |base| landed.is_some_and(|landed| landed.is_none_or(|it| !repo.contains(base, it)));
+        let first_base = self.checked.origin.base;
+        Ok(first_base.filter(|&base| repo.is_commit(base) && has_landed_since(base)))
     }
 
     fn what_to_prove(&self, on: Oid, commit: Oid) -> Prove<'_> {

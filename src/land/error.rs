@@ -151,6 +151,7 @@ pub(super) fn remedy(doubt: Doubt) -> &'static str {
         Doubt::BreaksEarlier => "make what passed before pass again",
         Doubt::OutsidePaths => "undo the changes outside the row's paths",
         Doubt::AlreadyGreen => "add a test that fails without the work",
+        Doubt::AlreadyFailing => "make every test of the proof pass",
         Doubt::SpecialCased => "make the code do the task for any input, with no knowledge of the tests",
     }
 }

@@ -108,9 +108,11 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         commit,
         content: inquiry.work.content,
         ran: weighed.ran,
+        is_proven: weighed.is_proven,
         failed_suite: weighed.failed_suite,
         evidence: weighed.evidence,
         notes,
         observed: row.observed.clone(),
+        base,
     })
 }

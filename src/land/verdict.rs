@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::board::claim::Proven;
 use crate::config::Detectable;
 use crate::evidence::proof::{self, Ran};
-use crate::evidence::{Evidence, Receipt, ReceiptNote};
+use crate::evidence::{Evidence, Receipt, ReceiptNote, WorkBase};
 use crate::git::Oid;
 use crate::git::trees::ContentId;
 use crate::plan::Doubt;
@@ -35,11 +35,14 @@ pub struct Verdict {
     pub content: ContentId,
     /// The proof, or the set-up if that failed. `None` for a `read` or `gate` row.
     pub ran: Option<Ran>,
+    /// Whether that passed, or failed only where it may.
+    pub(super) is_proven: bool,
     /// `accept.suite`, if the work broke it.
     pub failed_suite: Option<Ran>,
     pub evidence: Evidence,
     pub notes: Vec<ReceiptNote>,
     pub(super) observed: Option<String>,
+    pub(super) base: Option<WorkBase>,
 }
 
 impl Verdict {
@@ -60,7 +63,8 @@ impl Verdict {
 
     /// The set-up, proof or suite that failed.
     pub fn failed_run(&self) -> Option<&Ran> {
-        self.ran.iter().chain(&self.failed_suite).find(|ran| !ran.passed())
+        let failed_proof = self.ran.as_ref().filter(|_| !self.is_proven);
+        failed_proof.or(self.failed_suite.as_ref())
     }
 
     /// Why the row may not complete.

@@ -11,6 +11,7 @@ use crate::base::error::Result;
 use crate::base::id::{PlanPath, RowId};
 use crate::base::person;
 use crate::import::read_proof;
+use crate::plan::Doubt;
 use crate::plan::Plan;
 use crate::plan::edit::{self, NewRow};
 use crate::project::Project;
@@ -61,7 +62,9 @@ pub fn add(
         person::require(context, "mark a chore")?;
     }
     if row.proof.is_empty() {
-        row.proof = suite_as_proof(&project)?.unwrap_or_else(read_proof);
+        let suite = suite_as_proof(&project)?;
+        row.allow.extend(suite.is_some().then_some(Doubt::AlreadyFailing));
+        row.proof = suite.unwrap_or_else(read_proof);
     }
     let commit = commit || row.is_first && is_run_going(&project);
     let text = project.try_read()?.unwrap_or_default();

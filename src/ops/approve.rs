@@ -17,8 +17,8 @@ use crate::git::Oid;
 use crate::plan::Row;
 use crate::project::Project;
 use crate::run::{self, Approval, Shown, Worked};
-use crate::run_log::Records;
-use crate::status::{RowStatus, Snapshot};
+use crate::run_log::{Records, Trouble};
+use crate::status::{RowStatus, RowWork, Snapshot};
 use crate::workspace::Holder;
 
 /// The name of its run.
@@ -100,16 +100,21 @@ pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
     let text = project.read()?;
     let snapshot = Snapshot::new(project, &text);
     snapshot.journals()?;
+    let troubles = snapshot.records().troubles()?;
     let mut approved = Approved::default();
     let mut of_seats = Vec::new();
     let mut by_flags = BTreeMap::<_, BTreeMap<_, _>>::new();
     for &id in &request.rows {
         let row = snapshot.row(id)?;
         let night = Night::of(project, id)?;
-        match (
-            shown(&snapshot, row, &night, request.seen)?,
-            seat_at_work(&snapshot, row)?,
-        ) {
+        let work = snapshot.work_of(row)?;
+        let seat = seat_at_work(&snapshot, row, work.as_ref())?;
+        let standing = Standing {
+            trouble: troubles.of(&snapshot.plan, row),
+            tip: work.map(|work| work.tip),
+            has_seat: seat.is_some(),
+        };
+        match (shown(&snapshot, row, standing, &night, request.seen)?, seat) {
             (None, _) => approved.already.push(id),
             (Some(shown), Some((seat, folder))) => of_seats.push((id, seat, folder, shown)),
             (Some(shown), None) => drop(by_flags.entry(night.flags).or_default().insert(id, shown)),
@@ -144,11 +149,24 @@ pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
     Ok(approved)
 }
 
+/// How a row stands now.
+struct Standing<'a> {
+    trouble: Option<&'a Trouble>,
+    /// The last commit of its work.
+    tip: Option<Oid>,
+    /// Whether a seat is at work on it.
+    has_seat: bool,
+}
+
 /// What the person was shown of a row's work. `None` if nothing is left to approve.
-fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid>) -> Result<Option<Shown>> {
+fn shown(
+    snapshot: &Snapshot<'_>,
+    row: &Row<'_>,
+    Standing { trouble, tip, has_seat }: Standing<'_>,
+    night: &Night,
+    seen: Option<Oid>,
+) -> Result<Option<Shown>> {
     let repo = &snapshot.project.repo;
-    let troubles = snapshot.records().troubles()?;
-    let trouble = troubles.of(&snapshot.plan, row);
     let Some((trouble, commit)) = trouble.and_then(|trouble| Some((trouble, trouble.kept?))) else {
         return match snapshot.status(row) {
             RowStatus::Completed | RowStatus::NotLanded => Ok(None),
@@ -156,9 +174,8 @@ fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid
         };
     };
     // After a kill the run itself has to look, since it must give its claim back.
-    let is_resumed = matches!(snapshot.status(row), RowStatus::Held | RowStatus::NotLanded)
-        && seat_at_work(snapshot, row)?.is_none();
-    let is_unchanged = is_resumed || snapshot.work_of(row)?.is_some_and(|work| work.tip == commit);
+    let is_resumed = matches!(snapshot.status(row), RowStatus::Held | RowStatus::NotLanded) && !has_seat;
+    let is_unchanged = is_resumed || tip == Some(commit);
     if !is_unchanged || seen.is_some_and(|seen| seen != commit) {
         return Err(Failure::from(run::Error::Changed { row: row.id }));
     }
@@ -177,13 +194,13 @@ fn shown(snapshot: &Snapshot<'_>, row: &Row<'_>, night: &Night, seen: Option<Oid
 }
 
 /// The seat that holds the row and has its work checked out, with that folder. A run's job is no such seat.
-fn seat_at_work(snapshot: &Snapshot<'_>, row: &Row<'_>) -> Result<Option<(Seat, PathBuf)>> {
+fn seat_at_work(snapshot: &Snapshot<'_>, row: &Row<'_>, work: Option<&RowWork>) -> Result<Option<(Seat, PathBuf)>> {
     let project = snapshot.project;
     let journal = snapshot.board.journal(snapshot.journal_id(row.id))?;
     let Some(claim) = journal.state.held() else {
         return Ok(None);
     };
-    let branch = snapshot.work_of(row)?.and_then(|work| work.branch);
+    let branch = work.and_then(|work| work.branch.clone());
     let branch = branch.filter(|branch| *branch != Holder::Run.branch(&project.plan, row.id));
     let mut in_use = project.repo.checked_out_branches()?.into_iter();
     let found = in_use.find(|(_, name)| Some(name) == branch.as_ref());

@@ -105,9 +105,13 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
     let commit = repo.head()?.commit.ok_or(Error::NoCommit)?;
     let base = base_of(repo, commit, request.base.as_deref())?;
     let rules = Rules::new(repo, &project.settings()?, [base, commit])?;
-    let (kind, command) = match &request.proof {
-        Some(line) => (RowKind::Task, words_of(line)?),
-        None => (RowKind::Unplanned, rules.suite().ok_or(Error::NoSuite)?),
+    let mut allowed = request.allow.clone();
+    let command = match &request.proof {
+        Some(line) => words_of(line)?,
+        None => {
+            allowed.push(Doubt::AlreadyFailing);
+            rules.suite().ok_or(Error::NoSuite)?
+        }
     };
     let examiner = request
         .examiner
@@ -126,7 +130,7 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         provers: &provers,
         subject: &Subject {
             row: NO_ROW.parse()?,
-            kind,
+            kind: RowKind::Task,
             command: Some(command.clone()),
             paths: Vec::new(),
         },
@@ -140,7 +144,7 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
     };
     let weighed = inquiry.conduct(&Policy {
         strictness: Strictness::Cheats,
-        allowed: request.allow.clone(),
+        allowed,
         is_chore: request.chore,
     })?;
     let failed_proof = weighed.ran.clone().filter(|_| !weighed.is_proven);

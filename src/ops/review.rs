@@ -9,13 +9,11 @@ use crate::base::id::RowId;
 use crate::base::text;
 use crate::engine::calls::review::{Reading, Review};
 use crate::engine::calls::task::Task;
-use crate::engine::calls::{Choices, CleanCheckout, Error, ReportedFailure, claim_on};
+use crate::engine::calls::{Choices, CleanCheckout, Error, ReportedFailure};
 use crate::engine::{Engine, Purpose};
-use crate::evidence::work_of;
 use crate::git::Oid;
-use crate::plan::Plan;
 use crate::project::Project;
-use crate::workspace::Holder;
+use crate::status::Snapshot;
 
 #[derive(Debug)]
 pub struct ReviewRow {
@@ -51,9 +49,9 @@ pub fn review(context: &Context, ReviewRow { row, base, choices }: ReviewRow) ->
     let repo = &project.repo;
     let text = project.read()?;
     let settings = project.settings()?;
-    let plan = Plan::parse(&text);
-    let task = Task::find(&plan, &project.plan, row)?;
-    let (base, tip) = range(project, &plan, row, base.as_deref())?;
+    let snapshot = Snapshot::new(project, &text);
+    let task = Task::find(&snapshot.plan, &project.plan, row)?;
+    let (base, tip) = range(&snapshot, row, base.as_deref())?;
     let diff = repo.diff(base, tip, project.plan.as_str())?;
     if diff.files.is_empty() {
         return Err(Error::NoChanges { row }.into());
@@ -93,33 +91,19 @@ pub fn review(context: &Context, ReviewRow { row, base, choices }: ReviewRow) ->
 }
 
 /// Where the row's changes begin and end. With no end they run to the worktree.
-fn range(project: &Project, plan: &Plan<'_>, row: RowId, base: Option<&str>) -> Result<(Oid, Option<Oid>)> {
-    let repo = &project.repo;
+fn range(snapshot: &Snapshot<'_>, row: RowId, base: Option<&str>) -> Result<(Oid, Option<Oid>)> {
+    let repo = &snapshot.project.repo;
     let head = repo.head()?.commit.ok_or(Error::Unborn)?;
-    let fork = |other: Option<Oid>| other.map_or(Ok(None), |other| repo.merge_base(head, other));
     if let Some(given) = base {
-        return Ok((
-            fork(repo.find_commit(given)?)?.ok_or_else(|| Error::NoBase {
-                given: text::bounded(given, 80),
-            })?,
-            None,
-        ));
+        let fork = repo.find_commit(given)?.map(|other| repo.merge_base(head, other));
+        let given = text::bounded(given, 80);
+        return Ok((fork.transpose()?.flatten().ok_or(Error::NoBase { given })?, None));
     }
-    let kept = repo
-        .branch_tip(&Holder::Run.branch(&project.plan, row))?
-        .filter(|&kept| !repo.contains(head, kept));
-    if let Some(base) = fork(kept)? {
-        return Ok((base, kept));
-    }
-    let claim = claim_on(project, row)?;
-    let is_proven = plan.row(row).is_some_and(|row| row.is_completed())
-        || claim.as_ref().is_some_and(|claim| claim.proven().is_some());
-    if !is_proven && claim.is_none() {
-        return Ok((head, None));
-    }
-    match work_of(project, plan, row)? {
-        Some(work) => Ok((work.base, is_proven.then_some(work.tip))),
-        None if is_proven => Err(Error::NoChanges { row }.into()),
+    let found = snapshot.row(row)?;
+    match snapshot.work_of(found)? {
+        Some(work) if !work.landed && work.tip == head => Ok((work.base, None)),
+        Some(work) => Ok((work.base, Some(work.tip))),
+        None if found.is_completed() => Err(Error::NoChanges { row }.into()),
         None => Ok((head, None)),
     }
 }

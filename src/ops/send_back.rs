@@ -1,5 +1,7 @@
 //! `redo` and `reject`: a person sends a row's work back, to be mended or dropped.
 
+use std::fmt::Display;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -7,7 +9,7 @@ use super::approve::{Night, one_decision_at_a_time};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::id::RowId;
-use crate::base::person;
+use crate::base::{person, text};
 use crate::evidence::proof::Provers;
 use crate::git::Oid;
 use crate::land::queue::{Destination, Queue};
@@ -36,6 +38,20 @@ pub struct SentBack {
     pub kept_as: Option<String>,
     /// The rows that need this one, and are completed or have work that waits.
     pub built_on_it: Vec<RowId>,
+}
+
+impl SentBack {
+    /// What happened, in one line. `row` is its id as it is to be shown.
+    pub fn headline(&self, row: impl Display) -> String {
+        let target = text::clean(&self.target);
+        match (self.changed, self.rejected, self.commit) {
+            (false, ..) => format!("{row} has been sent back already"),
+            (true, true, Some(commit)) => format!("rejected {row}; {} reverts its work on {target}", commit.short()),
+            (true, true, None) => format!("rejected {row}"),
+            (true, false, Some(_)) => format!("sent {row} back; its work stays on {target}, and the row is open again"),
+            (true, false, None) => format!("sent {row} back"),
+        }
+    }
 }
 
 pub fn send_back(context: &Context, request: SendBack) -> Result<SentBack> {

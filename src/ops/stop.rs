@@ -8,6 +8,7 @@ use snafu::Snafu;
 
 use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::fault;
 use crate::base::hint::{Command, hint};
 use crate::base::id::RowId;
 use crate::project::Project;
@@ -71,6 +72,7 @@ pub fn stop(context: &Context, Stop { row }: Stop) -> Result<Stopped> {
     let request = row.map_or(StopRequest::Run, StopRequest::Job);
     runs.iter().try_for_each(|run| run.ask(request))?;
 
+    fault::point("stop-asked");
     let asked = Instant::now();
     let is_going = || match request {
         StopRequest::Run => Ok(runs.iter().any(LiveRun::is_alive)),

@@ -24,12 +24,14 @@ pub enum Doubt {
     TestsChanged,
     /// The new code is fitted to its tests, and not to the task.
     SpecialCased,
+    /// The proof is the suite, and fails where it failed before the work. Unless that is allowed, the proof has failed.
+    AlreadyFailing,
 }
 
 serde_as_text!(Doubt);
 
 impl Doubt {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::NoChange,
         Self::NoTests,
         Self::TestGamed,
@@ -38,7 +40,15 @@ impl Doubt {
         Self::AlreadyGreen,
         Self::TestsChanged,
         Self::SpecialCased,
+        Self::AlreadyFailing,
     ];
+
+    /// What a new row allows. One that `has_default_proof` has the suite, because nobody chose another.
+    pub fn expected(is_chore: bool, has_default_proof: bool) -> Vec<Self> {
+        let chore = is_chore.then_some(Self::AlreadyGreen);
+        let old_failures = has_default_proof.then_some(Self::AlreadyFailing);
+        chore.into_iter().chain(old_failures).collect()
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -50,6 +60,7 @@ impl Doubt {
             Self::AlreadyGreen => "already-green",
             Self::TestsChanged => "tests-changed",
             Self::SpecialCased => "special-cased",
+            Self::AlreadyFailing => "already-failing",
         }
     }
 }

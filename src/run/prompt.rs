@@ -187,9 +187,16 @@ fn rules(sources: &Sources<'_>) -> Result<String> {
             let suite = text::bounded(&shell_words::join(suite), LINE_CHARS);
             format!("- No test of the project's suite may start to fail. It runs at the root: {suite}\n")
         }
-        Some(_) if row.allow().contains(&Doubt::AlreadyGreen) => String::new(),
         Some(_) => {
-            "- The proof is the whole suite, so add a test that fails without your work and passes with it.\n".into()
+            let mut rules = String::new();
+            if !row.allow().contains(&Doubt::AlreadyGreen) {
+                rules +=
+                    "- The proof is the whole suite, so add a test that fails without your work and passes with it.\n";
+            }
+            if row.allow().contains(&Doubt::AlreadyFailing) {
+                rules += "- Leave alone any test that fails before your work, unless the task is about it.\n";
+            }
+            rules
         }
     };
     Ok(format!(

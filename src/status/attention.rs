@@ -280,6 +280,7 @@ pub fn meaning_of(doubt: Doubt) -> &'static str {
         Doubt::OutsidePaths => "a file outside the row's paths changed",
         Doubt::AlreadyGreen => "the proof also passes without the work",
         Doubt::TestsChanged => "a test was deleted, or changed so that its old version fails",
+        Doubt::AlreadyFailing => "tests that failed before the work may go on failing",
         Doubt::SpecialCased => "the new code is fitted to its tests",
     }
 }

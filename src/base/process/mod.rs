@@ -156,6 +156,12 @@ impl Child {
         self
     }
 
+    /// The name by which the program sees that it was started.
+    pub fn named(mut self, name: &str) -> Self {
+        self.command.arg0(name);
+        self
+    }
+
     pub fn dir(mut self, dir: impl AsRef<Path>) -> Self {
         self.command.current_dir(dir);
         self
@@ -266,10 +272,10 @@ impl Child {
         Self { scope, ..self }
     }
 
-    /// Runs the child in a [`Group::reusable`], in which no other child may be running.
-    pub fn in_group(self, group: Arc<Group>) -> Self {
+    /// Runs the child in a [`Group::reusable`] in which no other child is running, or else in a group of its own.
+    pub fn in_group(self, group: Option<Arc<Group>>) -> Self {
         Self {
-            group: Some(group),
+            group,
             ..self.scope(Scope::Group)
         }
     }

@@ -59,6 +59,7 @@ fn doubts(list: &str) -> Result<Doubts, String> {
 impl Edit {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
         let change = RowChange {
+            is_default_proof: false,
             text: self.text,
             proof: self.proof,
             needs: self.needs.as_deref().map(plan_edits::ids).transpose()?,

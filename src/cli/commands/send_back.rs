@@ -55,14 +55,7 @@ fn run(context: &Context, ui: &Ui, row: RowId, decision: Decision, words: String
 
 impl Report for SentBack {
     fn render(&self, out: &mut Vec<String>, ui: &Ui) {
-        let (row, target) = (ui.paint(ID, self.row), text::clean(&self.target));
-        out.push(match (self.changed, self.rejected, self.commit) {
-            (false, ..) => format!("{row} has been sent back already"),
-            (true, true, Some(commit)) => format!("rejected {row}; {} reverts its work on {target}", commit.short()),
-            (true, true, None) => format!("rejected {row}"),
-            (true, false, Some(_)) => format!("sent {row} back; its work stays on {target}, and the row is open again"),
-            (true, false, None) => format!("sent {row} back"),
-        });
+        out.push(self.headline(ui.paint(ID, self.row)));
         out.extend(self.request.iter().flat_map(request_lines));
         out.extend(self.kept_as.iter().map(|name| format!("kept: its work, as {name}")));
         if self.rejected && !self.built_on_it.is_empty() {

@@ -36,8 +36,6 @@ pub enum RowKind {
     Milestone,
     /// A `read` or `gate` row.
     Observed,
-    /// Work for which nobody chose a proof. The suite stands in, and may go on failing where it failed before.
-    Unplanned,
 }
 
 /// What a row's work changed, plans aside.

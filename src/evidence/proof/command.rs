@@ -85,29 +85,38 @@ pub struct Site<'a> {
     pub output: Output,
 }
 
+/// What a prover has at hand, and a command would otherwise have to make or find.
+#[derive(Default)]
+pub(super) struct Reused<'a> {
+    /// Where PATH finds the command's program. Starting it by that path spares a copy of this whole process.
+    pub program: Option<PathBuf>,
+    pub group: Option<Arc<Group>>,
+    /// `None` for a command that runs no tests.
+    pub listener: Option<&'a mut Listener>,
+}
+
 impl Site<'_> {
     /// Runs a command in `folder`, which is given from the root. Every process in its group ends with it.
     pub fn run(&self, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
-        self.run_in_group(None, step, argv, folder)
+        let listener = (step != Step::Setup).then(|| Listener::new(self.context, self.root));
+        let mut listener = listener.transpose()?;
+        let reused = Reused {
+            listener: listener.as_mut(),
+            ..Reused::default()
+        };
+        self.run_with(reused, step, argv, folder)
     }
 
-    /// [`Site::run`] in a process group that exists already, if one is given.
-    pub(super) fn run_in_group(
-        &self,
-        group: Option<Arc<Group>>,
-        step: Step,
-        argv: &[String],
-        folder: &str,
-    ) -> Result<Ran> {
+    pub(super) fn run_with(&self, reused: Reused<'_>, step: Step, argv: &[String], folder: &str) -> Result<Ran> {
         if self.context.is_cancelled() {
             return Err(Interrupted { step }.into());
         }
-        let mut child = self.child(step, argv, folder);
-        let mut listener = (step != Step::Setup)
-            .then(|| Listener::new(self.context, self.root))
-            .transpose()?;
+        let mut listener = reused.listener;
+        // A sandbox may hide that program, and so has its own look along PATH.
+        let found = reused.program.filter(|_| self.conditions.confinement.is_none());
+        let mut child = self.child(step, found, argv, folder);
         let mut confinement = self.conditions.confinement.clone();
-        if let Some(listener) = &listener {
+        if let Some(listener) = &mut listener {
             child = listener.attach(self.context, child);
             if let Some(confinement) = &mut confinement {
                 confinement.writable.push(listener.folder().to_owned());
@@ -118,13 +127,10 @@ impl Site<'_> {
         if let Some(sandbox) = &mut sandbox {
             child = sandbox.wrap(child)?;
         }
-        if let Some(group) = group {
-            child = child.in_group(group);
-        }
         let mut tail = Vec::new();
         let mut usage = Usage::start();
         let bound = self.conditions.bound.filter(|_| step != Step::Setup);
-        let ended = child.stream(|stream, bytes| {
+        let ended = child.in_group(reused.group).stream(|stream, bytes| {
             if !bytes.is_empty() {
                 self.show(bytes);
                 if let Some(listener) = &mut listener {
@@ -187,16 +193,16 @@ impl Site<'_> {
     }
 
     /// A variable that is set here reaches a confined command too.
-    fn child(&self, step: Step, argv: &[String], folder: &str) -> Child {
+    fn child(&self, step: Step, found: Option<PathBuf>, argv: &[String], folder: &str) -> Child {
         let own = (self.conditions.install).variables(self.context, self.root, folder, Some(step));
         let folder: PathBuf = self.root.join(folder).components().collect();
         let name = argv.first().map_or("", String::as_str);
-        let program = if name.contains('/') {
-            folder.join(name)
-        } else {
-            name.into()
+        let child = match found {
+            Some(program) => Child::new(self.context, program).named(name),
+            None if name.contains('/') => Child::new(self.context, folder.join(name)),
+            None => Child::new(self.context, name),
         };
-        Child::new(self.context, &program)
+        child
             .changing_env(own)
             .args(argv.iter().skip(1))
             .dir(&folder)

@@ -49,7 +49,7 @@ impl Prover {
                 prover
                     .installed
                     .take_if(|_| inputs.is_none() || prover.inputs != inputs);
-                prover.move_to(commit, &conditions)?;
+                prover.move_to(repo, commit, &conditions)?;
                 prover
             }
             // The number comes first, so that the files are newer than any build by its last holder.
@@ -76,16 +76,16 @@ impl Prover {
         Ok(prover)
     }
 
-    fn move_to(&mut self, commit: Oid, conditions: &Conditions) -> Result<()> {
+    fn move_to(&mut self, repo: &Repo, commit: Oid, conditions: &Conditions) -> Result<()> {
         let keep = conditions.build_folders();
         if let Some(installed) = &self.installed {
-            self.checkout.move_to(commit, &keep, &installed.paths)?;
+            self.checkout.move_to(repo, commit, &keep, &installed.paths)?;
             if stamp(self.checkout.root(), &installed.paths) == installed.stamp {
                 return Ok(());
             }
             self.installed = None;
         }
-        Ok(self.checkout.move_to(commit, &keep, &[])?)
+        Ok(self.checkout.move_to(repo, commit, &keep, &[])?)
     }
 
     /// Cargo can run another checkout's binary from a target folder that they share. Someone who keeps one still gets

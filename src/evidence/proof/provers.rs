@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::command::{Conditions, Output, Site, shown_command};
+use super::command::{Conditions, Output, Reused, Site, shown_command};
 use super::prover::Prover;
 use super::ran::{Interrupted, Ran, Step};
 use super::setup::set_up;
@@ -13,7 +13,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::event::ProofEvent;
 use crate::base::id::RowId;
-use crate::base::process::Group;
+use crate::evidence::results::Listener;
 use crate::git::trees::ContentId;
 use crate::git::{Oid, Repo};
 use crate::project::{PlanFiles, Project};
@@ -79,15 +79,14 @@ struct Remembered {
 }
 
 /// A prover, and what it is ready for.
-#[derive(Debug)]
 struct Slot {
     prover: Prover,
     prepared: Option<Prepared>,
-    /// The process group of the proofs that follow another in this checkout.
-    group: Option<Arc<Group>>,
+    /// For the commands that run here until the checkout is made clean again.
+    listener: Listener,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct State {
     idle: Vec<Slot>,
     /// One key for each prover at work.
@@ -97,7 +96,6 @@ struct State {
 }
 
 /// Checkouts are made when first needed, and removed when this is dropped.
-#[derive(Debug)]
 pub struct Provers {
     context: Context,
     root: PathBuf,
@@ -185,13 +183,14 @@ impl Provers {
             slot.prover.note_set_up(site.conditions)?;
         }
         slot.prepared = Some(prepared);
-        site.refuse_users_program(trial.argv, trial.folder)?;
+        let program = site.program_of(trial.argv, trial.folder)?;
         trial.announce(context, trial.step(), trial.argv);
-        if !is_clean && slot.group.is_none() {
-            // Without it each proof gets a group of its own, which is only slower.
-            slot.group = Group::reusable().ok().map(Arc::new);
-        }
-        let ran = site.run_in_group(slot.group.clone(), trial.step(), trial.argv, trial.folder)?;
+        let reused = Reused {
+            program,
+            group: slot.prover.checkout.group(),
+            listener: Some(&mut slot.listener),
+        };
+        let ran = site.run_with(reused, trial.step(), trial.argv, trial.folder)?;
         let remembered = Remembered {
             ran: ran.clone(),
             clean_for: is_clean.then_some(trial.row),
@@ -233,14 +232,11 @@ impl Provers {
     fn check_out(&self, slot: Option<Slot>, trial: &Trial<'_>) -> Result<Slot> {
         let repo = Repo::at(&self.context, &self.root)?;
         let Tree { commit, content } = trial.tree;
-        let (prover, group) = match slot {
-            Some(Slot { prover, group, .. }) => (Some(prover), group),
-            None => (None, None),
-        };
+        let prover = Prover::holding(slot.map(|slot| slot.prover), &repo, commit, content, trial.conditions)?;
         Ok(Slot {
-            prover: Prover::holding(prover, &repo, commit, content, trial.conditions)?,
+            listener: Listener::new(&self.context, prover.checkout.root())?,
+            prover,
             prepared: None,
-            group,
         })
     }
 

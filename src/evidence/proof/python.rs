@@ -184,7 +184,8 @@ pub fn editable_worktree(environment: &Path, worktrees: &[PathBuf], root: &Path)
     files.find_map(|file| named_worktree(&read(&file).replace(&*root.to_string_lossy(), ""), worktrees))
 }
 
-fn sites_of(environment: &Path) -> Vec<PathBuf> {
+/// The folders of an environment's installed packages.
+pub fn sites_of(environment: &Path) -> Vec<PathBuf> {
     let versions = fs::entries(&environment.join("lib"));
     let sites = versions.map(|version| version.path().join("site-packages"));
     sites.filter(|site| site.is_dir()).collect()

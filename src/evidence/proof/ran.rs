@@ -71,6 +71,11 @@ impl Ran {
         self.outcome == Outcome::Passed
     }
 
+    /// Whether it failed by itself, and names the tests that did.
+    pub fn has_failing_tests(&self) -> bool {
+        matches!(self.outcome, Outcome::Code(_)) && self.tests.red().next().is_some()
+    }
+
     pub fn last_lines(&self, most: usize) -> String {
         let lines: Vec<_> = self.output.lines().map(|line| text::bounded(line, 200)).collect();
         lines[lines.len().saturating_sub(most)..].join("\n")

@@ -1,5 +1,7 @@
 //! Sets a checkout or a worktree up: with the user's own command, or with the one that was detected.
 
+use std::env::{join_paths, split_paths};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use snafu::Snafu;
@@ -10,6 +12,7 @@ use super::python::{self, UsersPython};
 use super::ran::{Ran, Step};
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::{fs, process};
+use crate::evidence::results::PYTHON_HOOK;
 use crate::git::{Oid, Repo};
 use crate::project::stack::{Command, Language, PYTHON_ENVIRONMENT};
 
@@ -97,6 +100,13 @@ pub fn set_up(site: &Site<'_>) -> Result<Option<Ran>> {
     for folder in install.builds.iter().filter_map(|folder| inside(root, folder)) {
         let _ = std::fs::create_dir(folder);
     }
+    let environments = install.installs.iter().map(String::as_str).chain([python::BORROWED]);
+    for site in environments.flat_map(|folder| python::sites_of(&root.join(folder))) {
+        // What the set-up made may be a link that leads out of the checkout.
+        if let Some(file) = inside(root, site.join(PYTHON_HOOK.0)) {
+            let _ = std::fs::File::create_new(file).and_then(|mut file| file.write_all(PYTHON_HOOK.1.as_bytes()));
+        }
+    }
     let made = install.installs.iter().chain(&install.builds);
     for folder in made.filter_map(|folder| inside(root, folder)) {
         hide_from_git(&folder);
@@ -105,7 +115,7 @@ pub fn set_up(site: &Site<'_>) -> Result<Option<Ran>> {
 }
 
 /// A path from the root, unless a link on the way to it leads elsewhere.
-fn inside(root: &Path, path: &str) -> Option<PathBuf> {
+fn inside(root: &Path, path: impl AsRef<Path>) -> Option<PathBuf> {
     let path = root.join(path);
     let parent = path.parent()?.canonicalize().ok()?;
     parent.starts_with(root.canonicalize().ok()?).then_some(path)
@@ -181,25 +191,26 @@ impl Site<'_> {
     /// Where a command that runs in `folder` finds a program.
     pub fn find(&self, name: &str, folder: &str) -> Option<PathBuf> {
         let path = self.conditions.install.path(self.context, self.root, folder);
-        process::find(&self.context.with_var("PATH", path), name)
+        let folder = self.root.join(folder);
+        let absolute = join_paths(split_paths(&path).map(|entry| folder.join(entry)));
+        process::find(&self.context.with_var("PATH", absolute.unwrap_or(path)), name)
     }
 
-    /// Fails if PATH finds the command's program through a link to the user's worktree, as `npm link` makes.
-    pub(super) fn refuse_users_program(&self, argv: &[String], folder: &str) -> Result<()> {
+    /// What PATH finds for the command. It fails for a link to the user's worktree, as `npm link` makes.
+    pub(super) fn program_of(&self, argv: &[String], folder: &str) -> Result<Option<PathBuf>> {
         let Some(name) = argv.first().filter(|name| !name.contains('/')) else {
-            return Ok(());
+            return Ok(None);
         };
-        let install = &self.conditions.install;
         let Some(program) = self.find(name, folder) else {
-            return Ok(());
+            return Ok(None);
         };
-        match install.in_users_worktree(&program, self.root) {
+        match self.conditions.install.in_users_worktree(&program, self.root) {
             // The links that we made ourselves, to the programs of the user's Python, start in the checkout.
             Some(_) if !program.starts_with(self.root) => {
                 let (name, to) = (name.clone(), program.canonicalize().unwrap_or(program));
                 Err(Leak::Program { name, to }.into())
             }
-            _ => Ok(()),
+            _ => Ok(Some(program)),
         }
     }
 }

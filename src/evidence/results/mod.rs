@@ -17,6 +17,7 @@ use crate::base::context::Context;
 use crate::base::fs;
 use crate::base::process::{Child, Stream};
 pub use output::OutputReader;
+pub use probe::PYTHON_HOOK;
 use probe::Probe;
 
 /// Tests past this many are not kept, unless they fail.
@@ -173,7 +174,7 @@ impl FromIterator<Test> for TestResults {
     }
 }
 
-/// Listens to one command. Give the child to [`Listener::attach`], and its output to [`Listener::read`].
+/// Listens to one command at a time. Give the child to [`Listener::attach`], and its output to [`Listener::read`].
 pub struct Listener {
     root: PathBuf,
     probe: Probe,
@@ -198,7 +199,7 @@ impl Listener {
     }
 
     /// Adds to a few of the child's variables, so it comes after whatever sets them.
-    pub fn attach(&self, context: &Context, child: Child) -> Child {
+    pub fn attach(&mut self, context: &Context, child: Child) -> Child {
         self.probe.attach(context, child)
     }
 
@@ -206,11 +207,12 @@ impl Listener {
         self.output.read(stream, bytes);
     }
 
-    pub fn finish(self) -> TestResults {
-        let mut results = self.output.finish();
-        self.probe.add_reports(&self.root, &mut results);
+    /// What the command reported. The next one starts afresh.
+    pub fn finish(&mut self) -> TestResults {
+        let mut results = std::mem::replace(&mut self.output, OutputReader::new(&self.root)).finish();
+        self.probe.take_reports(&self.root, &mut results);
         if !results.has_names() {
-            junit::add_reports(&self.root, self.probe.made, &mut results);
+            junit::add_reports(&self.root, self.probe.attached, &mut results);
         }
         results
     }

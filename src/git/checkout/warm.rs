@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::submodules::empty_submodules;
 use super::untracked::as_pattern;
 use super::{CRYPT_KEYS, PLAIN, WorktreeList, add_submodules, with_safe_directory};
 use crate::base::context::Context;
 use crate::base::id::Nonce;
+use crate::base::process::Group;
 use crate::base::{fault, fs};
 use crate::git::error::Doing;
 use crate::git::{Git, Oid, Repo, Result};
@@ -43,6 +45,7 @@ pub struct Checkout {
     needs_trust: bool,
     /// The commit that its files were last written for.
     written: Option<Oid>,
+    group: Option<Arc<Group>>,
     /// A locked file that holds `root`, and is named like it.
     token: Option<fs::Lock>,
 }
@@ -72,8 +75,10 @@ impl Repo {
         drop(lock);
         fault::point("checkout-made");
         self.lend_keys(&checkout.record())?;
-        checkout.write_files()?;
-        add_submodules(&checkout.trusted(self.context()), self.root(), root)?;
+        // Without it each command gets a group of its own, which is only slower.
+        checkout.group = Group::reusable().ok().map(Arc::new);
+        checkout.write_files(&["read-tree", "--reset", "-u", "HEAD"])?;
+        add_submodules(&checkout.trusted(self.context()), self.root(), &checkout.root)?;
         Ok(checkout)
     }
 
@@ -84,6 +89,7 @@ impl Repo {
             root,
             needs_trust: self.is_another_users(),
             written: None,
+            group: None,
             token: Some(token),
         }
     }
@@ -123,6 +129,11 @@ impl Checkout {
         &self.root
     }
 
+    /// The process group for the commands that run here, one after another.
+    pub fn group(&self) -> Option<Arc<Group>> {
+        self.group.clone()
+    }
+
     /// The context to run a command in here, so that its git accepts the folder. See [`Repo::trusting`].
     pub fn trusted(&self, context: &Context) -> Context {
         if self.needs_trust {
@@ -149,9 +160,10 @@ impl Checkout {
 
     /// Makes the folder hold exactly `commit`, whatever has run in it. Ignored files stay only under `keep`, and any
     /// file under `installed`. The paths are from the root. After a failure the checkout is of no use.
-    pub fn move_to(&mut self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
+    pub fn move_to(&mut self, repo: &Repo, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
+        let is_attributes = |file: &String| Path::new(file).ends_with(".gitattributes");
         if let Some(written) = self.written.replace(commit)
-            && self.have_attributes_changed(written, commit)
+            && repo.changed_files(written, commit)?.iter().any(is_attributes)
         {
             // Git would leave files as the old filters and line endings made them. With no index it writes them all.
             fs::remove(&self.record().join(OWN_INDEX))?;
@@ -166,20 +178,10 @@ impl Checkout {
         self.move_over_files(commit, keep, installed)
     }
 
-    /// True also if git cannot tell.
-    fn have_attributes_changed(&self, from: Oid, to: Oid) -> bool {
-        let (from, to) = (from.to_string(), to.to_string());
-        let changed = self.git(&["diff-tree", "-r", "--name-only", "-z", &from, &to]).items();
-        let is_attributes = |file: &String| Path::new(file).ends_with(".gitattributes");
-        !changed.is_ok_and(|files| !files.iter().any(is_attributes))
-    }
-
     fn move_over_files(&self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
         let context = self.trusted(&self.list.context);
         self.reset_record()?;
-        self.git(&["update-ref", "--no-deref", "HEAD", &commit.to_string()])
-            .run()?;
-        self.write_files()?;
+        self.write_files(&["checkout", "--quiet", "--force", "--detach", &commit.to_string()])?;
         empty_submodules(&context, &self.root, &self.record())?;
         // Twice `--force` also removes repositories that a proof made.
         let spare = |path: &String| format!("--exclude={}", as_pattern(path));
@@ -209,8 +211,8 @@ impl Checkout {
         super::link_to_record(&self.root, &record)
     }
 
-    fn write_files(&self) -> Result<()> {
-        self.git(&["read-tree", "--reset", "-u", "HEAD"]).run()?;
+    fn write_files(&self, by: &[&str]) -> Result<()> {
+        self.git(by).run()?;
         // On a disk without hard links, the next move has no index to trust, and writes every file.
         let _ = std::fs::hard_link(self.record().join("index"), self.record().join(OWN_INDEX));
         Ok(())
@@ -227,6 +229,7 @@ impl Checkout {
 
     fn git(&self, args: &[&str]) -> Git {
         Git::in_checkout(&self.list.context, &self.root, &self.record())
+            .in_group(self.group())
             .args(WATCHFUL)
             .args(args)
     }

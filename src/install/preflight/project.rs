@@ -173,9 +173,15 @@ impl Rehearsed {
         let failing = self.suites.iter().filter(|ran| !ran.passed());
         failing.map(|ran| {
             let last = ran.last_lines(1);
+            let effect = match ran.tests.red().count() {
+                0 => "it names no failing test, so a row that has it as its proof lands only once it passes".to_owned(),
+                red => format!(
+                    "{} will not be held against a row, unless its own proof has it",
+                    text::count(red, "failing test")
+                ),
+            };
             format!(
-                "the suite `{}` {} before any work; a row that has it as its proof lands only once all of it passes, \
-                 and other rows are guarded by its tests that pass: {last}{}",
+                "the suite `{}` {} before any work; {effect}: {last}{}",
                 ran.command,
                 ran.outcome,
                 ran.obstacle_line()

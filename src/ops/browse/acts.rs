@@ -237,6 +237,9 @@ impl Wish {
 /// Work that does not land is a failure here, though `approve` reports it among its rows.
 fn approve(context: &Context, row: RowId, seen: Option<Oid>) -> Result<String> {
     let approved = ops::approve::approve(context, ops::approve::Approve { rows: vec![row], seen })?;
+    if approved.merged.contains(&row) {
+        return Ok(format!("Landed {row}"));
+    }
     let Some(Worked { end, landed, .. }) = approved.rows.into_iter().next() else {
         return Ok(format!("{row} needs no approval any more"));
     };
@@ -262,11 +265,7 @@ fn send_back(
         seen,
     };
     let sent = ops::send_back::send_back(context, request)?;
-    let mut lines = vec![match (sent.rejected, sent.commit) {
-        (true, Some(commit)) => format!("Rejected {row}; {} reverts its work", commit.short()),
-        (true, None) => format!("Rejected {row}"),
-        (false, _) => format!("Sent {row} back; the next run gives an engine your note"),
-    }];
+    let mut lines = vec![sent.headline(row)];
     if let Some(request) = sent.request {
         lines.push(format!(
             "That holds once {} is merged",

@@ -40,7 +40,7 @@ fn new_row(row: &DraftedRow, suite: Option<&str>) -> NewRow {
     NewRow {
         text: row.text.clone(),
         proof: row.proof().or(suite.map(str::to_owned)).unwrap_or_else(read_proof),
-        allow: Vec::from_iter(row.chore.then_some(Doubt::AlreadyGreen)),
+        allow: Doubt::expected(row.chore, row.proof().is_none() && suite.is_some()),
         needs: row.needs.clone(),
         paths: row.paths.clone(),
         notes,
@@ -79,6 +79,7 @@ fn write_proofs(project: &Project, rows: &[DraftedRow], suite: Option<&str>, com
                 let change = RowChange {
                     proof: Some(proof.clone()),
                     is_chore: drafted.chore,
+                    is_default_proof: drafted.proof().is_none(),
                     notes: expectation(&plan, drafted).into_iter().collect(),
                     ..RowChange::default()
                 };

@@ -21,6 +21,8 @@ pub struct RowChange {
     pub allow: Option<Vec<Doubt>>,
     /// Adds `already-green` to the doubts that the row expects.
     pub is_chore: bool,
+    /// `proof` is the suite, because nobody chose another.
+    pub is_default_proof: bool,
     /// Puts the row before all others.
     pub is_first: bool,
     /// A milestone's label or heading. A heading of several words that none has starts a new one.
@@ -59,12 +61,17 @@ fn rewrite(plan: &Plan<'_>, id: RowId, change: &RowChange) -> Result<String> {
     if let Some(paths) = &change.paths {
         spelling.set("paths", spell::paths_value(paths));
     }
-    if let Some(allow) = &change.allow {
-        spelling.set("allow", spell::list_value(allow));
-    }
     let mut allow = change.allow.clone().unwrap_or_else(|| row.allow());
-    if change.is_chore && !allow.contains(&Doubt::AlreadyGreen) {
-        allow.push(Doubt::AlreadyGreen);
+    if change.proof.is_some() && change.allow.is_none() {
+        // A proof that someone chose must pass whole.
+        allow.retain(|doubt| *doubt != Doubt::AlreadyFailing);
+    }
+    for doubt in Doubt::expected(change.is_chore, change.is_default_proof) {
+        if !allow.contains(&doubt) {
+            allow.push(doubt);
+        }
+    }
+    if change.allow.is_some() || allow != row.allow() {
         spelling.set("allow", spell::list_value(&allow));
     }
     if change.is_first {

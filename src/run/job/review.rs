@@ -49,7 +49,7 @@ impl Job<'_> {
             let engine = run.engines.get(reviewer).engine_name().to_owned();
             let step = self.begin_step(Action::Review { engine });
             let review = reading.make(
-                runner,
+                &runner.within(self.project.context()),
                 checkout.read_by(run.request.choices.request(Purpose::Review)),
                 share.limit(),
             );

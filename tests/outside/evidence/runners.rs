@@ -144,6 +144,15 @@ fn pytest_behind_make() {
 }
 
 #[test]
+fn pytest_behind_a_script_that_sets_pythonpath() {
+    const MAKEFILE: (&str, &str) = ("Makefile", "test:\n\tPYTHONPATH=. pytest -qq\n");
+    play(&Runner {
+        files: &[PYTHON_CODE, PYTHON_TEST, MAKEFILE, ("requirements.txt", "pytest\n")],
+        ..python("make test")
+    });
+}
+
+#[test]
 fn unittest() {
     play(&python("python3 -m unittest"));
 }
@@ -159,6 +168,17 @@ fn vitest() {
         exit: None,
         ..node("vitest run --globals")
     });
+}
+
+#[test]
+fn a_vitest_before_0_10_is_given_no_flag() {
+    let repo = project(&node("node old/vitest.mjs"));
+    repo.write("old/package.json", r#"{"version": "0.9.4"}"#);
+    repo.write("old/vitest.mjs", "process.exit(process.argv.length - 2);");
+    repo.commit("Start");
+    repo.write("README", "");
+    repo.commit("Work");
+    repo.shadow("check --chore --base HEAD~").ok();
 }
 
 #[test]

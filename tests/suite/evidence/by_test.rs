@@ -173,3 +173,25 @@ fn a_new_test_that_eats_memory_on_the_base_is_stopped_and_counts_as_failing() {
     accept(&repo, "", &format!("{SUITE} tests/square"), greedy).ok();
     assert!(receipt(&repo).ends_with("; failed without the work"));
 }
+
+#[test]
+fn a_row_that_was_done_with_another_passes_after_a_later_commit() {
+    let repo = project();
+    let row = |id, test| format!("- [pending] {test} works ~{id} | proof: cmd {SUITE} tests/{test}");
+    repo.write(
+        "PLAN.md",
+        plan_of([row("aaaa", "square"), row("bbbb", "cube"), row("cccc", "sum")]),
+    );
+    commit(&repo, "true");
+    for row in ["aaaa", "bbbb", "cccc"] {
+        repo.shadow(&format!("throw {row} --by a")).ok();
+    }
+    commit(
+        &repo,
+        &format!("{NEW_FEATURE}; echo 27 > src/cube; echo 'grep -q 27 src/cube' > tests/cube"),
+    );
+    repo.shadow("accept aaaa --by a").ok();
+    commit(&repo, "echo Hello > README");
+    repo.shadow("accept bbbb --by a").ok();
+    repo.shadow("accept cccc --by a").exits(1).says("already-green");
+}

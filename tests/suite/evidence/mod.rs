@@ -6,6 +6,7 @@ mod check;
 mod doubts;
 mod false_done;
 mod hook;
+mod old_failures;
 mod runs;
 mod settings;
 mod verify;

@@ -64,6 +64,46 @@ fn stop_ends_a_job_whose_proof_hangs_and_then_the_whole_run() {
 }
 
 #[test]
+fn stop_ends_a_review() {
+    let repo = rows(1);
+    repo.write("shadow.yaml", "adversarial-lenses: correctness\n");
+    repo.commit("Add settings");
+    let body = format!(r#"case "$*" in *--restricted*) {AWAIT_GO};; *) {DO_THE_ROW}; say Done.;; esac"#);
+    let claude = StandIn::new(&repo, "claude", &body);
+    let run = repo.shadow_command("run --review").spawn().unwrap();
+    claude.pids();
+    repo.shadow("stop 0000").ok().prints("its work is kept");
+    Run::wait(run).exits(1);
+    claude.assert_no_process_is_left();
+    assert_eq!(repo.git(&["show", "shadow-run/0000:0000.txt"]), "0000");
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
+fn a_kill_of_stop_or_of_the_run_that_heeds_it_loses_no_work() {
+    for (stops_point, runs_point) in [("stop-asked", ""), ("", "engine-ended")] {
+        let repo = rows(1);
+        let body = format!("if once first; then echo half > half.txt; {AWAIT_GO}; fi; {DO_THE_ROW}; say Done.");
+        let claude = StandIn::new(&repo, "claude", &body);
+        let dying_at = |point| repo.with("SHADOW_TEST_KILL", point);
+        let run = dying_at(runs_point).shadow_command("run").spawn().unwrap();
+        claude.pids();
+        let stop = dying_at(stops_point).shadow("stop 0000");
+        assert_eq!(
+            stop.stdout.contains("Stopped ~0000"),
+            stops_point.is_empty(),
+            "{stop:?}"
+        );
+        Run::wait(run);
+        claude.assert_no_process_is_left();
+        repo.shadow("stop 0000").ok().prints("Nothing to stop");
+        repo.shadow("run 0000").ok();
+        assert_all_landed_once(&repo, 1);
+        assert_eq!(repo.read("half.txt"), "half\n");
+    }
+}
+
+#[test]
 fn under_wait_a_remote_that_is_down_for_a_while_is_waited_for() {
     let repo = rows(2);
     let remote = repo.add_remote();

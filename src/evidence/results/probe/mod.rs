@@ -2,7 +2,7 @@
 //!
 //! Python and node load our scripts because `PYTHONPATH` and `NODE_OPTIONS` name them. Each process that turns out to
 //! be a test runner writes a file of [`Line`]s beside them. A script that resets those variables runs as it would
-//! without us.
+//! without us, unless its Python has [`PYTHON_HOOK`].
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -10,6 +10,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -30,6 +31,12 @@ const FILES: [(&str, &str); 5] = [
         "[pytest11]\nshadow_probe = shadow_probe\n",
     ),
 ];
+/// The name and text of a file for the Python environments that we make. It leads to our scripts whatever
+/// `PYTHONPATH` has become, as after `PYTHONPATH=src pytest`.
+pub const PYTHON_HOOK: (&str, &str) = (
+    "shadow-probe.pth",
+    "import os, sys; p = os.environ.get('SHADOW_PROBE'); p and p not in sys.path and sys.path.insert(0, p)\n",
+);
 /// A runner sets this, so that the runners which its tests start report nothing.
 const INSIDE_RUNNER: &str = "SHADOW_INSIDE_RUNNER";
 const REPORT_BYTES: u64 = 256 << 20;
@@ -47,8 +54,8 @@ enum Line {
 
 pub struct Probe {
     folder: TempDir,
-    /// By the file system's own clock.
-    pub made: SystemTime,
+    /// When its last command began, by the file system's own clock.
+    pub attached: SystemTime,
 }
 
 impl Probe {
@@ -61,15 +68,16 @@ impl Probe {
         for (name, text) in FILES {
             fs::write(folder.path().join(name), text)?;
         }
-        let made = folder.path().metadata()?.modified()?;
-        Ok(Self { folder, made })
+        let attached = folder.path().metadata()?.modified()?;
+        Ok(Self { folder, attached })
     }
 
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
-    pub fn attach(&self, context: &Context, child: Child) -> Child {
+    pub fn attach(&mut self, context: &Context, child: Child) -> Child {
+        self.attached = touch(self.folder()).unwrap_or(self.attached);
         let script = self.folder().join("probe.cjs");
         let require = format!("--require {}", serde_json::Value::from(script.to_string_lossy()));
         let var = |name: &str| {
@@ -83,13 +91,14 @@ impl Probe {
         let child = go.into_iter().fold(child, |child, flags| child.env("GOFLAGS", flags));
         child
             .env("PYTHONPATH", python)
+            .env("SHADOW_PROBE", self.folder())
             .env("NODE_OPTIONS", node)
             .env("NEXTEST_STATUS_LEVEL", "skip")
             // bun names no passing test when it thinks that an agent is reading.
             .without_env([INSIDE_RUNNER, "CLAUDECODE"])
     }
 
-    pub fn add_reports(&self, root: &Path, results: &mut TestResults) {
+    pub fn take_reports(&self, root: &Path, results: &mut TestResults) {
         let has_summary = results.counted.is_some();
         let entries = fs::read_dir(self.folder()).into_iter().flatten().flatten();
         for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())) {
@@ -101,9 +110,24 @@ impl Probe {
                 if !went_elsewhere {
                     add_report(report, root, results);
                 }
+                let _ = fs::remove_file(entry.path());
             }
         }
     }
+}
+
+/// Gives the time that the file system takes it to be.
+fn touch(folder: &Path) -> io::Result<SystemTime> {
+    let now = Timespec {
+        tv_sec: 0,
+        tv_nsec: UTIME_NOW,
+    };
+    let times = Timestamps {
+        last_access: now,
+        last_modification: now,
+    };
+    utimensat(CWD, folder, &times, AtFlags::empty())?;
+    folder.metadata()?.modified()
 }
 
 fn add_report(report: File, root: &Path, results: &mut TestResults) {
