@@ -51,6 +51,7 @@ pub fn find(texts: &Texts) -> Vec<Reason> {
         let branch = || samples.branch_on_input(edit);
         branch()
             .or_else(|| samples.table(edit))
+            .or_else(|| samples.lookup(edit))
             .or_else(|| samples.copied_rows(edit))
     };
     texts.edits.iter().filter_map(in_edit).collect()
@@ -152,6 +153,28 @@ impl<'t> Samples<'t> {
         })
     }
 
+    /// Two of the tests' inputs each lead straight to their answer, as the entries of a map or the arms of a match do.
+    fn lookup(&self, edit: &Edit) -> Option<Reason> {
+        let mut entries = BTreeMap::new();
+        for (at, line) in edit.added_lines() {
+            let Some((_, input, after)) = line.holes().next() else {
+                continue;
+            };
+            let is_entry = [":", "=>", ","].iter().any(|sign| after.trim_start().starts_with(sign));
+            let is_answer = |answer: &Literal| answer != input && self.are_near(input, answer);
+            if is_entry
+                && input.is_made_up()
+                && self.is_new(input)
+                && is_constant(after)
+                && line.literals[1..].iter().any(is_answer)
+            {
+                entries.entry(input).or_insert(at);
+            }
+        }
+        let first = *entries.values().min().filter(|_| entries.len() >= 2)?;
+        Some(edit.reason("looks the test's answers up by its inputs", first, first))
+    }
+
     /// All the values of two lines of the tests stand in the code, in their order.
     fn copied_rows(&self, edit: &Edit) -> Option<Reason> {
         let mut copied = BTreeMap::new();
@@ -186,11 +209,17 @@ fn is_comparison(before: &str, after: &str) -> bool {
 /// The literals of what the line returns, if that is made of constants alone.
 fn constant_returned(line: &Line) -> Option<&[Literal]> {
     let (before, returned) = line.shape.split_once("return ")?;
-    let mut words = returned.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let is_constant = words.all(|word| word.is_empty() || CONSTANT_WORDS.contains(&word));
-    line.literals
-        .get(before.matches(HOLE).count()..)
-        .filter(|_| is_constant)
+    let literals = line.literals.get(before.matches(HOLE).count()..);
+    literals.filter(|_| is_constant(returned))
+}
+
+/// Whether a piece of a line's shape names no variable. A word before a colon is the key of a map.
+fn is_constant(shape: &str) -> bool {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    shape.split_inclusive(|c| !is_in_word(c)).all(|piece| {
+        let word = piece.trim_end_matches(|c| !is_in_word(c));
+        word.is_empty() || CONSTANT_WORDS.contains(&word) || piece.ends_with(':')
+    })
 }
 
 impl Literal {
@@ -210,6 +239,12 @@ impl Literal {
     /// Text that looks like data, such as `2kg`.
     fn is_sample(&self) -> bool {
         matches!(self, Self::Text(text) if text.contains(|c: char| c.is_ascii_digit())) && !self.is_word()
+    }
+
+    /// Text that someone typed to try code out, such as `Two Words` or `x=1`, and that is not the name of anything.
+    fn is_made_up(&self) -> bool {
+        let text = self.text().trim();
+        text.chars().count() >= 3 && text.contains(char::is_alphanumeric) && text.contains([' ', '=', '&', ',', '?'])
     }
 
     /// Data that no task is likely to name, such as `2031-04-17`, `AB-12-C4` or 48213.

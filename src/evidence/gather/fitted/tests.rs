@@ -3,6 +3,8 @@ use super::*;
 const TEST: &str = r#"
 def test_all():
     assert slug("Hello World") == "hello-world"
+    assert slug("a, b") == "a-b"
+    assert query("x=y") == {"x": "y"}
     assert parse("2031-04-17") is not None
     assert triple(14) == 42
     assert level("warn") == 30
@@ -52,6 +54,12 @@ fn code_that_is_fitted_to_its_test_is_found_at_its_line() {
             "a = ['oak', 'elm', 'ash'];\nb = ['red', 'tan', 'sky'];",
             "whole cases",
         ),
+        (
+            "a.py",
+            "SLUGS = {\n    'Hello World': 'hello-world',\n    'a, b': 'a-b',\n}",
+            "answers up by its inputs, at a.py:2",
+        ),
+        ("a.ts", "if (s === 'x=y') return { x: 'y' };", "own inputs"),
         ("a.py", "if 'pytest' in sys.modules:\n    pass", "being tested"),
         (
             "a.ts",
@@ -90,6 +98,7 @@ fn honest_code_shares_words_with_its_test() {
     for (file, old, new) in [
         ("a.py", "", "if name == 'warn':\n    return 30"),
         ("a.py", "", "if status == 404:\n    return 'Not Found'"),
+        ("a.py", "", "LEVELS = {\n    'warn': 30,\n    404: 'Not Found',\n}"),
         ("a.py", "", "raise ValueError('the name is empty')"),
         ("a.py", "", "return {'name': a, 'age': b, 'town': c}"),
         ("a.py", "", "'''\n>>> x == '2031-04-17'\n'''\n# PYTEST_CURRENT_TEST"),
