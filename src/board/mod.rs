@@ -86,6 +86,11 @@ impl<'a> Board<'a> {
         self.choice.remote()
     }
 
+    /// The remote that decides this plan's claims. None does until the plan has been pushed.
+    pub fn remote_of(&self, key: PlanKey) -> Option<&Remote> {
+        self.remote().filter(|_| !self.is_private(key))
+    }
+
     /// Fails when git config does not make clear who decides.
     pub fn check_choice(&self) -> Result<()> {
         match &self.choice {

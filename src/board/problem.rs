@@ -7,7 +7,8 @@ use crate::board::claim::{Decided, Phase, Record, Refusal, Slot, State};
 use crate::git::Remote;
 
 /// Something of ours that did not hold.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SyncProblem {
     /// What happened.
     pub kind: Kind,
@@ -18,9 +19,10 @@ pub struct SyncProblem {
 }
 
 /// Why a record or a journal did not hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-#[schemars(rename = "SyncProblemKind")]
+#[cfg_attr(test, schemars(rename = "SyncProblemKind"))]
 pub enum Kind {
     /// An unconfirmed write no longer applies, as when another seat published its claim first.
     Lost,

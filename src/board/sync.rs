@@ -14,7 +14,8 @@ use crate::git::{Pushed, Remote};
 const BATCH: usize = 100;
 
 /// What a fetch, a push or both did.
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Synced {
     /// Journals that had news.
     pub fetched: usize,

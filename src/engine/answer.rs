@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// One call's result, the same for every engine. All of it is a model's output: treat it as untrusted.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// The model's last message, at most 1 MiB.
@@ -20,7 +21,8 @@ pub struct Answer {
 }
 
 /// Token counts; zero where the engine gives none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Tokens {
     /// Read by the model, cached ones included.

@@ -14,7 +14,8 @@ const DUST: f64 = 1e-9;
 const LEAST_USEFUL_PART: f64 = 0.01;
 
 /// What some calls used, failed ones included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Usage {
     /// How many times an engine was started.
     pub calls: usize,

@@ -14,7 +14,8 @@ use crate::base::text;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// What an installed engine says about itself.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Probe {
     /// The first line of its `--version`, if that worked.

@@ -25,7 +25,8 @@ pub enum Engine {
 }
 
 /// How an engine is asked for JSON. Either way, the answer is checked against the schema here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum StructuredOutput {
@@ -36,7 +37,8 @@ pub enum StructuredOutput {
 }
 
 /// One engine's entry in the registry.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Capabilities {
     /// This library can start it.

@@ -30,6 +30,7 @@ pub struct Origin {
     branch: Option<String>,
     /// The claims that another seat or another clone held.
     others: Vec<Tenure>,
+    counts_shared: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,14 @@ struct Tenure {
 }
 
 impl Origin {
+    /// Commits that were weighed as another row's work count as this row's too, even if it has others.
+    pub fn with_shared_work(&self) -> Self {
+        Self {
+            counts_shared: true,
+            ..self.clone()
+        }
+    }
+
     /// Reads back from `claim`, which is the journal's newest, to the completion before it.
     pub fn of(board: &Board<'_>, journal: &Journal, claim: &Claim) -> Self {
         let mut origin = Self {
@@ -85,8 +94,6 @@ pub struct WorkBase {
     pub commit: Oid,
     /// Whether the same commits were weighed as another row's work, so that either row may have made any change.
     pub is_shared: bool,
-    /// Where it starts if the commits that were weighed as another row's work count too, and that is elsewhere.
-    pub with_shared: Option<Oid>,
 }
 
 impl WorkBase {
@@ -94,7 +101,6 @@ impl WorkBase {
         Self {
             commit,
             is_shared: false,
-            with_shared: None,
         }
     }
 }
@@ -165,19 +171,13 @@ fn base_by_reflog(
         return Ok(Some(WorkBase::at(head)));
     }
     let unweighed = since_claim.without_accepted_work(&own, &reflog);
-    let is_shared = unweighed.is_empty();
-    let without = |work| match since_claim.newest_without(work) {
-        Some(commit) => Ok(Some(commit)),
-        None => since_claim.undo(work, head),
+    let is_shared = unweighed.is_empty() || (origin.counts_shared && unweighed.len() < own.len());
+    let work = if is_shared { own } else { unweighed };
+    let commit = match since_claim.newest_without(&work) {
+        Some(commit) => Some(commit),
+        None => since_claim.undo(&work, head)?,
     };
-    let is_partly_shared = !is_shared && unweighed.len() < own.len();
-    let with_shared = if is_partly_shared { without(&own)? } else { None };
-    let commit = without(if is_shared { &own } else { &unweighed })?;
-    Ok(commit.map(|commit| WorkBase {
-        commit,
-        is_shared,
-        with_shared,
-    }))
+    Ok(commit.map(|commit| WorkBase { commit, is_shared }))
 }
 
 /// The commits that complete a row, each with that row. Words in a subject are not enough: the commit changes a plan,

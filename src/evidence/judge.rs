@@ -8,7 +8,6 @@ mod facts;
 mod old_form;
 mod progress;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::results::Test;
@@ -35,8 +34,9 @@ pub struct Policy {
 }
 
 /// One test or line that makes a doubt true.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[schemars(rename = "DoubtFinding")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "DoubtFinding"))]
 pub struct Finding {
     /// The test's name, as its runner gives it.
     pub test: Option<String>,
@@ -49,7 +49,8 @@ pub struct Finding {
 }
 
 /// One doubt that is true of a row.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Doubted {
     /// Its name, such as `test-gamed`.
     pub doubt: Doubt,
@@ -64,7 +65,8 @@ pub struct Doubted {
 }
 
 /// How well a proof shows a row's work.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Evidence {
     /// Every doubt that was found, allowed or not.
     pub doubts: Vec<Doubted>,

@@ -93,15 +93,23 @@ impl Repo {
 
     /// Starts no process. `None` unless this clone has the commit, and it has one parent.
     pub fn only_parent_and_message(&self, commit: Oid) -> Option<(Oid, String)> {
-        let commit = self.gix.find_commit(commit.0).ok()?;
-        let [parent] = commit.parent_ids().collect::<Vec<_>>()[..] else {
-            return None;
+        let read = |bytes: &[u8]| {
+            let parsed = gix::objs::CommitRef::from_bytes(bytes, commit.0.kind()).ok()?;
+            let [parent] = parsed.parents().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some((Oid(parent), parsed.message.to_string()))
         };
-        Some((Oid(parent.detach()), commit.message_raw().ok()?.to_string()))
+        let small = self.small.with(self.objects_folder(), commit, read);
+        small.unwrap_or_else(|| read(&self.gix.find_commit(commit.0).ok()?.data))
     }
 
     pub fn head_contains(&self, commit: Oid) -> Result<bool> {
-        Ok(self.head()?.commit.is_some_and(|head| self.contains(head, commit)))
+        let is_parent_of = |head| {
+            self.only_parent_and_message(head)
+                .is_some_and(|(parent, _)| parent == commit)
+        };
+        Ok((self.head()?.commit).is_some_and(|head| is_parent_of(head) || self.contains(head, commit)))
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {

@@ -105,7 +105,7 @@ impl Repo {
         answers.into_iter().zip(ids).map(settle).collect()
     }
 
-    fn objects_folder(&self) -> &Path {
+    pub(super) fn objects_folder(&self) -> &Path {
         self.gix.objects.store_ref().path()
     }
 

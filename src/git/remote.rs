@@ -10,7 +10,8 @@ use super::program::without_secrets;
 use crate::base::text;
 
 /// A remote's name in git config.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remote(pub(super) String);
 
 impl Remote {

@@ -144,9 +144,10 @@ impl Repo {
 
     /// A partial clone has git fetch it.
     fn find_tree(&self, tree: Oid) -> Result<gix::Tree<'_>> {
-        if !self.gix.has_object(tree.0) {
-            self.git(["cat-file", "-e", &tree.to_string()]).run()?;
+        if let Ok(found) = self.gix.find_tree(tree.0) {
+            return Ok(found);
         }
+        self.git(["cat-file", "-e", &tree.to_string()]).run()?;
         self.gix.find_tree(tree.0).reading(tree)
     }
 

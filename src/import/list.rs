@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::plan::{Glob, State};
 
 /// What a list was read as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "ListFormat")]
+#[cfg_attr(test, schemars(rename = "ListFormat"))]
 pub enum Format {
     /// Markdown checkboxes with no labels.
     Checkboxes,
@@ -65,9 +65,10 @@ impl fmt::Display for Format {
 }
 
 /// What a task waits for besides its sub-tasks and its stated dependencies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-#[schemars(rename = "ListOrder")]
+#[cfg_attr(test, schemars(rename = "ListOrder"))]
 pub enum Order {
     /// The task above it, and the milestone above its own
     Listed,

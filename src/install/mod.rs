@@ -23,7 +23,8 @@ use crate::project::Project;
 const MOST_ATTRIBUTES_BYTES: u64 = 16 << 20;
 
 /// Whether a piece of the set-up is in place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum StepState {
     /// Put in place just now.
@@ -57,8 +58,9 @@ impl From<StepState> for &'static str {
 }
 
 /// How one piece of the set-up stands.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
-#[schemars(rename = "SetupStep")]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "SetupStep"))]
 pub struct Step {
     /// Which piece it is.
     pub name: &'static str,
@@ -72,7 +74,8 @@ pub struct Step {
 }
 
 /// Lines for a file that is not ours to write.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Addition {
     /// Where they go.
     pub file: String,

@@ -16,7 +16,7 @@ use crate::base::{fault, text};
 use crate::board::claim::Proven;
 use crate::config::{Settings, Strictness};
 use crate::evidence::proof::Provers;
-use crate::evidence::{Doubted, Receipt};
+use crate::evidence::{self, Doubted, Receipt};
 use crate::git::Oid;
 use crate::plan::{Doubt, Plan, Row};
 use crate::project::commit_message::CommitMessage;
@@ -113,10 +113,11 @@ impl Entry {
         if !verdict.evidence.doubts.iter().any(is_green) {
             return Ok(());
         }
-        let with_shared = verdict.base.and_then(|base| base.with_shared);
-        let Some(first_base) = self.base_before_landing(project, verdict)?.or(with_shared) else {
-            return Ok(());
+        let first_base = match self.base_before_landing(project, verdict)? {
+            None => self.base_of_shared_work(project, provers, verdict.commit)?,
+            found => found,
         };
+        let Some(first_base) = first_base else { return Ok(()) };
         let from_first = Prove {
             base: Base::Exact(first_base),
             ..self.what_to_prove(first_base, verdict.commit)
@@ -139,6 +140,16 @@ impl Entry {
         let has_landed_since = |base| landed.is_some_and(|landed| landed.is_none_or(|it| !repo.contains(base, it)));
         let first_base = self.checked.origin.base;
         Ok(first_base.filter(|&base| repo.is_commit(base) && has_landed_since(base)))
+    }
+
+    /// Where the work at HEAD starts, if some of its commits were weighed as another row's.
+    fn base_of_shared_work(&self, project: &Project, provers: &Provers, head: Oid) -> Result<Option<Oid>> {
+        if !matches!(self.request.work, Work::Head) || self.given_base.is_some() {
+            return Ok(None);
+        }
+        let (row, origin) = (self.checked.row, self.checked.origin.with_shared_work());
+        let base = evidence::base_of_work(&project.repo, row, &origin, head, &|file| provers.is_plan(file))?;
+        Ok(base.filter(|base| base.is_shared).map(|base| base.commit))
     }
 
     fn what_to_prove(&self, on: Oid, commit: Oid) -> Prove<'_> {

@@ -113,6 +113,5 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         evidence: weighed.evidence,
         notes,
         observed: row.observed.clone(),
-        base,
     })
 }

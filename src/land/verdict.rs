@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::board::claim::Proven;
 use crate::config::Detectable;
 use crate::evidence::proof::{self, Ran};
-use crate::evidence::{Evidence, Receipt, ReceiptNote, WorkBase};
+use crate::evidence::{Evidence, Receipt, ReceiptNote};
 use crate::git::Oid;
 use crate::git::trees::ContentId;
 use crate::plan::Doubt;
@@ -42,7 +42,6 @@ pub struct Verdict {
     pub evidence: Evidence,
     pub notes: Vec<ReceiptNote>,
     pub(super) observed: Option<String>,
-    pub(super) base: Option<WorkBase>,
 }
 
 impl Verdict {

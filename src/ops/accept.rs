@@ -1,6 +1,5 @@
 //! `accept`: completes a row where its work stands, or merges this worktree's branch into its target.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -49,7 +48,8 @@ impl Accept {
 }
 
 /// A row that is completed, or that a dry run would complete.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Accepted {
     /// The row's id.
     pub row: RowId,

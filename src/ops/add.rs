@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Editor, edit_or_create, is_run_going, suite_as_proof, warn_of_spaces};
@@ -27,7 +26,8 @@ pub struct Add {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Added {
     /// The new row's id.
     pub row: RowId,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -53,7 +52,8 @@ pub struct Approve {
 }
 
 /// What became of the work that a person approved.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Approved {
     /// The rows that were proven again, as `run` reports them.
     pub rows: Vec<Worked>,

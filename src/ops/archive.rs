@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::OptionExt;
 
@@ -23,7 +22,8 @@ pub struct Request {
     pub extent: Extent,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Archived {
     /// The plan's path.
     pub plan: PlanPath,
@@ -35,7 +35,8 @@ pub struct Archived {
     pub committed: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Moved {
     /// The milestone's heading.
     pub heading: String,

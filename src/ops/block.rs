@@ -1,6 +1,5 @@
 //! `block`: parks a row that nobody holds.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{EditorError, holder};
@@ -19,7 +18,8 @@ pub struct Block {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Blocked {
     /// The row that is blocked.
     pub row: RowId,

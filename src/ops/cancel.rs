@@ -2,7 +2,6 @@
 
 use std::cell::LazyCell;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Applied, Editor, SideEffects, holder, uncommitted_stamp};
@@ -22,7 +21,8 @@ pub struct Cancel {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cancelled {
     /// The row that is gone. Its id is never used again.
     pub row: RowId,

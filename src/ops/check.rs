@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 mod examine;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -43,7 +42,8 @@ pub struct CheckBranch {
 }
 
 /// The verdict on a branch.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CheckedBranch {
     /// Whether nothing stops the work.
     pub passes: bool,

@@ -1,6 +1,5 @@
 //! `config`: every setting, its value, and where that came from.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -48,14 +47,16 @@ const VARIABLES: [(&str, &str); 6] = [
 const STATE_HOME: &str = "XDG_STATE_HOME";
 
 /// What is set.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Configuration {
     /// Those of `shadow.yaml`, then of git config, then of the environment.
     pub settings: Vec<Setting>,
 }
 
 /// One setting.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Setting {
     /// Its name.
     pub key: &'static str,

@@ -1,6 +1,5 @@
 //! `diff`: finds a row's work, for git to show.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -29,7 +28,8 @@ impl Advise for NoWork {
 }
 
 /// A row's work is what changed from `base` to `shown`, but for the plan.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Difference {
     /// Its id.
     pub row: RowId,

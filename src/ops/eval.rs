@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -32,7 +31,8 @@ pub struct Eval {
 }
 
 /// How each engine did on one row.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Evaluated {
     /// Its id.
     pub row: RowId,
@@ -44,9 +44,10 @@ pub struct Evaluated {
 }
 
 /// The judgement of one engine's work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-#[schemars(rename = "TrialResult")]
+#[cfg_attr(test, schemars(rename = "TrialResult"))]
 pub enum Outcome {
     /// The proof passed.
     Pass,
@@ -57,10 +58,11 @@ pub enum Outcome {
 }
 
 /// One engine's try.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trial {
     /// The engine.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// Its model, if one was named.
     pub model: Option<String>,

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -22,7 +21,8 @@ pub enum Goal {
 }
 
 /// The goal's text, or with `--install` or `--remove` the files that were looked at.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum GoalReport {
     /// The instruction, in Markdown.
@@ -32,7 +32,8 @@ pub enum GoalReport {
 }
 
 /// One file that holds the goal.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GoalFile {
     /// Its path from the repository's root.
     pub file: String,

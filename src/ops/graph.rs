@@ -1,6 +1,5 @@
 //! Draws the rows and their needs.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -21,7 +20,8 @@ pub struct Graph {
 }
 
 /// The rows and their needs, as text for a program that draws graphs.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Drawn {
     /// The language of `graph`.
     pub format: Format,

@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::ensure;
 
@@ -33,7 +32,8 @@ pub struct Import {
     pub extent: Extent,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Imported {
     /// The plan's path.
     pub plan: PlanPath,
@@ -55,7 +55,8 @@ pub struct Imported {
     pub committed: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ImportedRow {
     /// The row's id.
     pub row: RowId,

@@ -1,6 +1,5 @@
 //! `land`: completes the rows that were proven elsewhere and whose work has been merged, here or by a pull request.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -29,7 +28,8 @@ pub struct Land {
 }
 
 /// What became of the rows that the board has completed and the plan had not.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Landed {
     /// The rows that the plan now shows as completed.
     pub landed: Vec<RowId>,
@@ -42,7 +42,8 @@ pub struct Landed {
 }
 
 /// A row that did not land.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Left {
     /// The row's id.
     pub row: RowId,
@@ -51,7 +52,8 @@ pub struct Left {
 }
 
 /// The rows under `landed` are completed by the request, once it is merged.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LandRequested {
     #[serde(flatten)]
     pub rows: Landed,

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -30,10 +29,11 @@ pub struct Learn {
     pub commit: bool,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Learned {
     /// The engine that was called; null when there was nothing to learn from.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub engine: Option<Engine>,
     /// Oldest row first.
     pub lessons: Vec<Lesson>,
@@ -52,7 +52,8 @@ pub struct Learned {
     pub plan: String,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Lesson {
     /// The row that it comes from.
     pub row: RowId,

@@ -1,6 +1,5 @@
 //! The rows of a plan that match a filter.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::{OptionExt, Snafu};
 
@@ -28,7 +27,8 @@ pub struct List {
 }
 
 /// The rows that matched.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Listed {
     /// In plan order, each as `show` gives it.
     pub rows: Vec<RowDetail>,

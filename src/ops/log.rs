@@ -1,6 +1,5 @@
 //! The history of a plan's journals.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -20,7 +19,8 @@ pub struct Log {
 }
 
 /// What the board has recorded.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct History {
     /// Newest first.
     pub events: Vec<Logged>,
@@ -29,7 +29,8 @@ pub struct History {
 }
 
 /// One record.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Logged {
     /// Null when the record is unreadable; `note` says why.
     pub event: Option<Event>,

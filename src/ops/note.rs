@@ -2,7 +2,6 @@
 
 use std::cell::LazyCell;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::uncommitted_stamp;
@@ -22,7 +21,8 @@ pub struct Note {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Noted {
     /// The plan's path.
     pub plan: PlanPath,

@@ -17,7 +17,8 @@ pub struct Prioritize {
 }
 
 /// A plan's new rank.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Prioritized {
     /// The plan's id.
     pub entity: EntityId,

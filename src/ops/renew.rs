@@ -47,7 +47,8 @@ pub struct Renew {
 }
 
 /// The claims that have a new lease.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Renewed {
     /// The first of `rows`.
     pub row: RowId,

@@ -2,7 +2,6 @@
 
 use std::cell::LazyCell;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::edit::{Applied, uncommitted_stamp};
@@ -19,7 +18,8 @@ pub struct Reopen {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Reopened {
     /// The row that is pending again.
     pub row: RowId,

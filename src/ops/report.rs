@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -40,7 +39,8 @@ impl Advise for Error {
 }
 
 /// One run.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunReport {
     /// What waits for a person now, from this run or an earlier one.
     pub needs_person: Vec<Need>,
@@ -55,7 +55,8 @@ pub struct RunReport {
 }
 
 /// An item of the list that `status` gives as `attention`.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Need {
     /// Its row; null for what concerns the plan as a whole.
     pub row: Option<RowId>,
@@ -63,7 +64,7 @@ pub struct Need {
     pub text: String,
     /// Why it is listed: as `status` has it, but `broken` for `regressed` and `marked` for `doubted`.
     #[serde(serialize_with = "name_of_kind")]
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub kind: Concern,
     /// The question, the doubts or the cause.
     pub why: String,
@@ -102,7 +103,8 @@ impl Need {
 }
 
 /// What some calls of engines used.
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Spending {
     /// How many there were.
     pub calls: usize,
@@ -171,14 +173,16 @@ pub fn report_run(context: &Context, number: Option<u32>) -> Result<RunReport> {
 }
 
 /// The runs on record in this clone.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunList {
     /// The newest first.
     pub runs: Vec<ListedRun>,
 }
 
 /// One run, in brief.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ListedRun {
     /// What `report --run` takes.
     pub number: u32,
@@ -228,7 +232,8 @@ pub struct RowRequest {
 }
 
 /// Every try at one row.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RowReport {
     /// Its id.
     pub row: RowId,
@@ -239,7 +244,8 @@ pub struct RowReport {
 }
 
 /// One run, with only one of its rows.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunOfRow {
     #[serde(flatten)]
     pub run: RunHistory,

@@ -38,7 +38,8 @@ pub struct Block {
 }
 
 /// A claim that has ended.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Released {
     /// The row that is free again.
     pub row: RowId,

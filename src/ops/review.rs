@@ -1,6 +1,5 @@
 //! `review`: finds a row's changes, and has a model read them.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -24,12 +23,13 @@ pub struct ReviewRow {
 }
 
 /// What a model found in a row's changes.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Reviewed {
     /// Its id.
     pub row: RowId,
     /// The engine that read them.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// Where the changes begin.
     pub base: Oid,

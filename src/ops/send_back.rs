@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::approve::{Night, one_decision_at_a_time};
@@ -20,7 +19,8 @@ use crate::project::Project;
 use crate::status::Snapshot;
 
 /// A row whose work has been sent back.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SentBack {
     /// Its id.
     pub row: RowId,

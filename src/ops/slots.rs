@@ -8,7 +8,8 @@ use crate::packet::capability::{Mounts, PackState, Resolution, Slot};
 use crate::project::Project;
 
 /// What a packet can point an agent to on this computer.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Slots {
     /// Memory, then taste.
     pub slots: [ResolvedSlot; 2],
@@ -17,7 +18,8 @@ pub struct Slots {
 }
 
 /// One slot, and what fills it.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ResolvedSlot {
     /// `memory` or `taste`.
     pub name: &'static str,

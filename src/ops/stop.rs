@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -36,7 +35,8 @@ pub struct Stop {
 }
 
 /// What has ended. With nothing to stop, it is empty.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Stopped {
     /// How many runs have ended.
     pub runs: usize,
@@ -45,7 +45,8 @@ pub struct Stopped {
 }
 
 /// A row whose job has ended.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StoppedRow {
     /// Its id.
     pub row: RowId,

@@ -19,7 +19,8 @@ pub enum Direction {
 }
 
 /// What an exchange with the board's remote did.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SyncReport {
     /// The remote that decides claims, if this clone has one.
     pub remote: Option<Remote>,

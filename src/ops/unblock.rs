@@ -1,6 +1,5 @@
 //! `unblock`: makes a blocked row pending again, and answers the question that a row waits on.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -44,7 +43,8 @@ pub struct Unblock {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unblocked {
     /// The row that can be claimed again.
     pub row: RowId,

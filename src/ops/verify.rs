@@ -1,6 +1,5 @@
 //! Checks that completed rows are still done.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -35,7 +34,8 @@ pub struct Verify {
 }
 
 /// Which completed rows still pass their proofs.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Verified {
     /// The commit that the proofs ran on.
     pub commit: Oid,
@@ -62,7 +62,8 @@ pub struct Verified {
 }
 
 /// A completed row whose proof no longer passes.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FailedRow {
     /// The row's id.
     pub row: RowId,
@@ -75,7 +76,8 @@ pub struct FailedRow {
 }
 
 /// The first commit at which a proof fails.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Blame {
     /// The commit's id.
     pub commit: Oid,

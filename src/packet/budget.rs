@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 /// A part that may be left out. They are printed in this order, and dropped in the reverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(into = "&str")]
 pub enum Part {
     Branch,

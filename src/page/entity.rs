@@ -106,7 +106,7 @@ impl Entity {
             priority: snapshot.priority()?,
             plan: location.plan.clone(),
             place: place(snapshot)?,
-            has_remote: snapshot.board.remote().is_some(),
+            has_remote: snapshot.board.remote_of(snapshot.project.plan.key()).is_some(),
             fetched: snapshot.project.repo.last_fetch(),
             missing: if location.present {
                 snapshot.plan.is_foreign().then_some("this file has no row of ours")
@@ -171,7 +171,7 @@ fn place(Snapshot { project, board, .. }: &Snapshot<'_>) -> Result<String> {
     let head = project.repo.head()?;
     let branch = text::bounded(head.branch.as_deref().unwrap_or("HEAD"), 200);
     let commit = head.commit.map(|commit| format!("@{}", commit.short()));
-    let board = match board.remote() {
+    let board = match board.remote_of(project.plan.key()) {
         Some(remote) => format!("board at {remote}"),
         None => "local board".to_owned(),
     };

@@ -147,7 +147,8 @@ pub fn is_ours(start: &str) -> bool {
     start.starts_with("<!doctype html>") && SIGNATURE.iter().all(|mark| start.contains(mark))
 }
 
-/// JSON with no `<` in it, so that nothing in it can end its element or open a comment.
+/// JSON with no `<` or `&` in it, so that all of it stays text. A browser reads that faster than it reads a script.
 fn embedded(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c")
+    let json = serde_json::to_string(value).unwrap_or_default();
+    json.replace('<', "\\u003c").replace('&', "\\u0026")
 }

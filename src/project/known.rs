@@ -23,7 +23,8 @@ pub struct Known {
 }
 
 /// A pointer that leads to nothing that can be read.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Lost {
     /// The folder that it leads to.
     pub root: String,

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::choice::{Chooser, title};
@@ -16,7 +15,8 @@ use crate::run_log::{PassedOver, Records};
 use crate::status::Snapshot;
 
 /// What a run would do.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Preview {
     /// The branch that work would land on.
     pub target: String,
@@ -27,7 +27,8 @@ pub struct Preview {
 }
 
 /// A row that a run would take.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Foreseen {
     /// Its id.
     pub row: RowId,

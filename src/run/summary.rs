@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::notify::Notice;
@@ -24,7 +23,8 @@ use crate::run_log::{Entry, Outcome, PassedOver, Recorder, RowEnd, RunEnd};
 use crate::status::{RowStatus, Snapshot};
 
 /// Why a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Stop {
     /// Every row is completed.
@@ -59,7 +59,8 @@ impl Stop {
 }
 
 /// A run that has ended.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ran {
     /// The first engine, without its model. It is empty under `--allow`, which calls none.
     pub engine: String,
@@ -94,7 +95,8 @@ pub struct Ran {
 }
 
 /// A row that a run took.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Worked {
     /// Its id.
     pub row: RowId,

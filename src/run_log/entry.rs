@@ -1,6 +1,5 @@
 //! The lines of a run's record. Every text in them has been cleaned, bounded and redacted.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::hint::Command;
@@ -74,7 +73,8 @@ pub enum Entry {
 }
 
 /// What a run was started with.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Setup {
     /// The run's name.
     pub name: Seat,
@@ -109,7 +109,8 @@ impl Setup {
 }
 
 /// What a step is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Action {
     /// An engine works on the row.
@@ -148,7 +149,8 @@ impl Action {
 }
 
 /// How a step ended.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct StepResult {
     /// How long it took.
@@ -164,7 +166,8 @@ pub struct StepResult {
 }
 
 /// What became of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     /// Its work is on the target, and the row is completed.
@@ -195,7 +198,8 @@ impl Outcome {
 }
 
 /// A row, once a run has finished with it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RowEnd {
     /// What became of it.
     pub outcome: Outcome,
@@ -263,7 +267,8 @@ impl RowEnd {
 }
 
 /// How much a row's work changes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Size {
     /// Files added, changed or deleted.
     pub files: usize,
@@ -274,7 +279,8 @@ pub struct Size {
 }
 
 /// How a run ended.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RunEnd {
     /// Why it stopped, in words.
@@ -292,7 +298,8 @@ pub struct RunEnd {
 }
 
 /// An open row that a run does not take.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PassedOver {
     /// Its id.
     pub row: RowId,

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Records, Result, writer};
@@ -14,7 +13,8 @@ use crate::git::Oid;
 const MOST_BYTES: u64 = 64 << 20;
 
 /// What an examiner made of a row's work.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Examined {
     /// The engine, with its model if one was named.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::entry::{FILE_NAME, Line};
@@ -20,7 +19,8 @@ use crate::plan::Plan;
 const MOST_BYTES: u64 = 128 << 20;
 
 /// Whether a run is still going.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Liveness {
     /// It is going.
@@ -32,7 +32,8 @@ pub enum Liveness {
 }
 
 /// One run.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunHistory {
     /// Its number among this clone's runs of the plan, as `report --run` takes it.
     pub number: u32,
@@ -57,7 +58,8 @@ pub struct RunHistory {
 }
 
 /// What one run did with one row.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RowHistory {
     /// Its id.
     pub row: RowId,
@@ -78,8 +80,9 @@ pub struct RowHistory {
 }
 
 /// One call of an engine, or one proof.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(rename = "Try")]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "Try"))]
 pub struct Step {
     /// Its number in the run.
     pub step: u32,
@@ -94,7 +97,8 @@ pub struct Step {
 }
 
 /// A wait for a usage limit to reset.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Pause {
     /// When it began.
     pub from: Stamp,

@@ -1,6 +1,5 @@
 //! The one list of what needs a person. `status`, `list`, `report`, the page and `shadow.notify` all show it.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ClaimKind, HeldClaim, RowStatus, Snapshot, shareable};
@@ -15,7 +14,8 @@ use crate::run_log::{self, Cause, Liveness, RunHistory};
 use crate::workspace::Holder;
 
 /// One thing that will not move until a person acts.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Attention {
     /// What kind of thing it is.
     pub kind: Concern,
@@ -34,7 +34,8 @@ pub struct Attention {
 }
 
 /// The kinds of thing that need a person, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     /// A completed row's proof failed when the run that landed it ended.

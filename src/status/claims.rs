@@ -1,6 +1,5 @@
 //! The claims that are held, each set beside its row in this plan.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Journals, Snapshot, shareable};
@@ -13,7 +12,8 @@ use crate::plan::State;
 use crate::workspace::seats::Origin;
 
 /// A claim that a seat holds.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HeldClaim {
     /// The row that is claimed.
     pub row: RowId,
@@ -47,7 +47,8 @@ pub struct HeldClaim {
     pub paths: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ClaimKind {
     /// Its row is open in this plan.

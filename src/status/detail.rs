@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::past::Past;
@@ -18,7 +17,8 @@ use crate::plan::{self, Doubt, Row, State};
 use crate::run_log::Trouble;
 
 /// Everything about one row. A text that holds a secret is withheld.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RowDetail {
     /// Its id.
     pub row: RowId,
@@ -81,7 +81,8 @@ pub struct RowDetail {
 }
 
 /// An open item under Contradictions.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Contradiction {
     /// Its line in the plan.
     pub line: usize,
@@ -90,7 +91,8 @@ pub struct Contradiction {
 }
 
 /// The record of a proof.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReceiptLine {
     /// When the proof passed.
     pub time: Stamp,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Journals, Snapshot};
@@ -39,7 +38,8 @@ pub struct Found<T> {
 }
 
 /// Where an entity is, for commands that are run from somewhere else.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Location {
     /// The entity's id, as `--entity` takes it.
     pub id: EntityId,

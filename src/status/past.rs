@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Snapshot, shareable};
@@ -21,7 +20,8 @@ const MOST_HAPPENINGS: usize = 40;
 const MOST_OUTPUT_LINES: usize = 30;
 
 /// What happened to one row.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Past {
     /// The notes that it was handed back with, oldest first.
     pub hand_backs: Vec<HandBack>,
@@ -36,7 +36,8 @@ pub struct Past {
 }
 
 /// A note that a seat left when it returned a row.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HandBack {
     /// When it was left.
     pub time: Stamp,

@@ -1,6 +1,5 @@
 //! Where each row of a plan stands, by the plan and the board together.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
@@ -12,7 +11,9 @@ use crate::board::claim::{self, Lane};
 use crate::plan::{Proof, Row, State};
 
 /// Where a row stands, by the plan and the board together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum RowStatus {
     /// Any seat may claim it now.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use clap::ValueEnum;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{RowStatus, Snapshot};
@@ -13,7 +12,8 @@ use crate::base::error::Result;
 /// How many rows have each status. A status that no row has is left out.
 ///
 /// It displays as the rows that are not ready, in words.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Tally {
     counts: BTreeMap<RowStatus, usize>,

@@ -128,7 +128,8 @@ impl Snapshot<'_> {
         if let Some((parent, _)) = repo.only_parent_and_message(tip)
             && repo.contains(trunk.tip, parent)
         {
-            return Ok(Some(if repo.contains(trunk.tip, tip) { tip } else { parent }));
+            let is_merged = parent != trunk.tip && repo.contains(trunk.tip, tip);
+            return Ok(Some(if is_merged { tip } else { parent }));
         }
         // Work for a remote target may build on commits that the local branch has yet to get.
         if let Some(upstream) = trunk.local.as_ref().and_then(|local| repo.upstream_of(local))

@@ -90,7 +90,8 @@ impl Choices {
 }
 
 /// A failure inside a report, in the shape that `--json` gives every error.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReportedFailure {
     /// The kind of failure.
     pub code: Code,

@@ -18,7 +18,8 @@ const PATCH_BYTES: usize = 200_000;
 const MOST_FINDINGS: usize = 50;
 const THREADS: usize = 4;
 
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Review {
     /// Those that gave an answer.
     pub lenses: Vec<String>,
@@ -32,17 +33,19 @@ pub struct Review {
     pub failure: Option<engine::Error>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-#[schemars(rename = "ReviewSeverity")]
+#[cfg_attr(test, schemars(rename = "ReviewSeverity"))]
 pub enum Severity {
     High,
     Medium,
     Low,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
-#[schemars(rename = "ReviewFinding")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "ReviewFinding"))]
 pub struct Finding {
     /// `high` means that the model would not land the change as it is.
     pub severity: Severity,

@@ -7,7 +7,6 @@ mod desk;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use snafu::Snafu;
 
@@ -64,7 +63,8 @@ pub struct NewFile {
 }
 
 /// A test of the examiner's that fails on the work.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Catch {
     /// Its name. Under a runner that names no tests, that is its file.
     pub test: String,

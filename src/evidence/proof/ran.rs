@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use snafu::Snafu;
 
@@ -13,9 +12,10 @@ use crate::base::time::Span;
 use crate::evidence::results::TestResults;
 use crate::git::Oid;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "CommandKind")]
+#[cfg_attr(test, schemars(rename = "CommandKind"))]
 pub enum Step {
     /// `accept.setup`.
     Setup,
@@ -40,8 +40,9 @@ pub enum Outcome {
 crate::base::id::serialize_as_text!(Outcome);
 
 /// One command that ran to its end.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(rename = "CommandResult")]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "CommandResult"))]
 pub struct Ran {
     /// Which command it was. It is `setup` when that failed, so that nothing else ran.
     pub step: Step,

@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Error;
@@ -15,7 +14,8 @@ use crate::git::LOCATION_VARS;
 use crate::project::Project;
 
 /// A branch that is pushed, and the request to merge it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PullRequest {
     /// The branch at the remote.
     pub branch: String,

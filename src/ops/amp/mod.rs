@@ -72,7 +72,8 @@ impl Advise for Error {
 }
 
 /// A held claim and its packet.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Resume {
     /// The row that is held.
     pub row: RowId,

@@ -16,7 +16,6 @@ mod works;
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -35,7 +34,8 @@ pub struct Browse {
 }
 
 /// Where the page is.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Written {
     /// The file that was written. Where there is a `url`, the file only leads there.
     pub path: String,
@@ -46,7 +46,8 @@ pub struct Written {
 }
 
 /// The page itself, under `--out -`.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Html {
     /// The whole file.
     pub html: String,

@@ -116,7 +116,8 @@ impl Advise for Error {
 }
 
 /// One thing that the demo shows.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Scene {
     /// A caption.
@@ -140,7 +141,8 @@ pub enum Scene {
 }
 
 /// A demo that has ended.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Played {
     /// What it showed, in order.
     pub scenes: Vec<Scene>,

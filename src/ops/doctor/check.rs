@@ -9,9 +9,10 @@ use crate::base::hint::Hint;
 pub(super) const MOST_LISTED: usize = 5;
 
 /// How bad a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-#[schemars(rename = "CheckResult")]
+#[cfg_attr(test, schemars(rename = "CheckResult"))]
 pub enum Verdict {
     /// Nothing to do.
     Ok,
@@ -22,8 +23,9 @@ pub enum Verdict {
 }
 
 /// One thing that was looked at.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
-#[schemars(rename = "DoctorCheck")]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "DoctorCheck"))]
 pub struct Check {
     /// What was looked at. Several checks may share a name.
     pub name: &'static str,

@@ -19,7 +19,8 @@ use crate::project::Project;
 pub use check::{Check, Verdict};
 
 /// All that was looked at.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     /// Whether no check found a problem. Warnings do not count.
     pub ok: bool,

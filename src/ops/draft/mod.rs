@@ -9,7 +9,6 @@ mod write;
 
 pub use proposal::{DraftedRow, ProofVerdict, Proposal};
 use question::{MOST_ROWS, Question};
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use shown::Shown;
@@ -82,7 +81,8 @@ pub struct Draft {
     pub extent: Extent,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Drafted {
     /// The plan's path.
     pub plan: PlanPath,

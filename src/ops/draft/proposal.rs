@@ -1,12 +1,12 @@
 //! What an engine has proposed, once its words have been made safe and its proofs tested.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::RowId;
 use crate::plan::Glob;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Proposal {
     /// The new milestone's heading; null with `--proofs`.
     pub milestone: Option<String>,
@@ -14,7 +14,8 @@ pub struct Proposal {
     pub rows: Vec<DraftedRow>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DraftedRow {
     /// The id that the row has, or gets when it is written.
     pub row: RowId,
@@ -30,7 +31,7 @@ pub struct DraftedRow {
     /// What a new row needs.
     pub needs: Vec<RowId>,
     /// The files that a new row may change.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub paths: Vec<Glob>,
     /// What the test of the command showed.
     pub verdict: ProofVerdict,
@@ -40,7 +41,8 @@ pub struct DraftedRow {
     pub faults: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ProofVerdict {
     /// It fails on HEAD, as a proof of open work should.

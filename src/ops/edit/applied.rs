@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::Result;
@@ -49,7 +48,8 @@ pub fn uncommitted_stamp(project: &Project, stamp_in: impl Fn(&str) -> Option<St
 }
 
 /// What an edit changed to keep the rest of the plan true.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SideEffects {
     /// The other rows whose needs changed.
     pub rewired: Vec<Rewired>,
@@ -59,7 +59,8 @@ pub struct SideEffects {
     pub removed_milestones: Vec<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Rewired {
     /// The row whose needs changed.
     pub row: RowId,

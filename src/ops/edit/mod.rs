@@ -6,7 +6,6 @@ mod editor;
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -31,7 +30,8 @@ pub struct Edit {
     pub commit: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Edited {
     /// The row that was edited.
     pub row: RowId,

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::workspace::seats::{Agent, Conversation};
@@ -63,7 +62,8 @@ impl Input {
 }
 
 /// A hook's answer, in the shape that the calling program takes. With nothing to say, nothing is printed.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Reply {
     /// To Claude Code and Codex, at a start.
@@ -91,7 +91,8 @@ pub enum Reply {
     },
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct StartOutput {
     /// Always `SessionStart`.

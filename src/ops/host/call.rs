@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -30,10 +29,11 @@ pub struct Call {
     pub row: Option<RowId>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Called {
     /// The engine that was called.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// What it was called for.
     pub purpose: Purpose,
@@ -44,10 +44,11 @@ pub struct Called {
     pub error: Option<ReportedFailure>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DryRun {
     /// The engine that would be called.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// What it would be called for.
     pub purpose: Purpose,

@@ -2,7 +2,6 @@
 
 mod call;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::context::Context;
@@ -12,17 +11,19 @@ use crate::base::parallel::side_by_side;
 use crate::engine::{Capabilities, Engine, Purpose, Runner};
 pub use call::{Call, Called, DryRun, call, dry_run};
 
-#[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "{T}Engines")]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "{T}Engines"))]
 pub struct Engines<T> {
     /// In the order in which they are tried.
     pub engines: Vec<T>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Listed {
     /// The engine's name.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// The contracts that it can meet.
     pub purposes: Vec<Purpose>,
@@ -48,7 +49,8 @@ pub fn list() -> Engines<Listed> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Readiness {
     Ready,
@@ -56,10 +58,11 @@ pub enum Readiness {
     Missing,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Probed {
     /// The engine's name.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub engine: Engine,
     /// Whether it is installed and logged in.
     pub state: Readiness,

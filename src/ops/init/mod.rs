@@ -44,7 +44,8 @@ pub struct Uninstall {
 }
 
 /// How each piece of the set-up stands.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Setup {
     /// One for each piece, and for each thing that is left to the user.
     pub steps: Vec<Step>,

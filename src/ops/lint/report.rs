@@ -1,8 +1,5 @@
 //! What `lint` found. The JSON form lists the findings of all plans together.
 
-use std::borrow::Cow;
-
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::{Failure, Result};
@@ -56,7 +53,8 @@ impl Linted {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct LintReport<'a> {
     /// Whether no finding is blocking.
     clean: bool,
@@ -68,7 +66,8 @@ struct LintReport<'a> {
     findings: Vec<LintFinding<'a>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct LintFinding<'a> {
     /// The plan's path.
     path: &'a str,
@@ -106,8 +105,9 @@ impl Serialize for Linted {
     }
 }
 
-impl JsonSchema for Linted {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(test)]
+impl schemars::JsonSchema for Linted {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Linted".into()
     }
 

@@ -1,6 +1,5 @@
 //! What `status` reports of one plan.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::Result;
@@ -16,7 +15,8 @@ use crate::status::{Attention, ClaimKind, Expired, HeldClaim, Location, Next, Sn
 const MOST_TITLES: usize = 24;
 
 /// One plan and its board.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct EntityStatus {
     #[serde(flatten)]
     pub location: Location,
@@ -67,7 +67,8 @@ pub struct EntityStatus {
 }
 
 /// A row whose work is proven, and has yet to reach this branch.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unlanded {
     /// Its id.
     pub row: RowId,
@@ -80,7 +81,8 @@ pub struct Unlanded {
 }
 
 /// A row whose record cannot be read.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Unknown {
     /// Its id.
     pub row: RowId,
@@ -108,7 +110,7 @@ impl EntityStatus {
         Ok(Self {
             location: Location::of(snapshot),
             project: snapshot.project.name(Some(&snapshot.plan)),
-            remote: snapshot.board.remote().cloned(),
+            remote: snapshot.board.remote_of(snapshot.project.plan.key()).cloned(),
             priority: snapshot.priority()?,
             clean: snapshot.health.is_clean(),
             health: snapshot.health.summary(),

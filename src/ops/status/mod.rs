@@ -5,7 +5,6 @@ pub mod overview;
 
 use std::sync::Mutex;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::sync::Direction;
@@ -33,7 +32,8 @@ pub struct Status {
 }
 
 /// Where the work stands.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StatusReport {
     /// One for each plan, by priority.
     pub entities: Vec<EntityStatus>,

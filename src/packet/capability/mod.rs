@@ -43,9 +43,10 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(into = "&str")]
-#[schemars(rename = "Availability")]
+#[cfg_attr(test, schemars(rename = "Availability"))]
 pub enum State {
     Present,
     Absent,
@@ -66,7 +67,8 @@ impl From<State> for &'static str {
     }
 }
 
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Resolution {
     /// Whether this computer has it.
     pub result: State,
@@ -263,7 +265,8 @@ impl Mounts {
     }
 }
 
-#[derive(Debug, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PackState {
     /// The pack's name.
     pub name: &'static str,

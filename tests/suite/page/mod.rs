@@ -16,9 +16,9 @@ use crate::support::{Dir, Run};
 
 /// The JSON in the page's element of this id.
 fn embedded(html: &str, id: &str) -> Value {
-    let opening = format!(r#"<script id="{id}" type="application/json">"#);
+    let opening = format!(r#"<div id="{id}" hidden>"#);
     let after = html.split_once(&opening).unwrap().1;
-    serde_json::from_str(after.split_once("</script>").unwrap().0).unwrap()
+    serde_json::from_str(after.split_once("</div>").unwrap().0).unwrap()
 }
 
 /// What the page will draw.
