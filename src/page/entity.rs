@@ -90,7 +90,7 @@ impl Entity {
         let attention = snapshot.attention()?;
         let mut orphans = snapshot.claims()?.to_vec();
         orphans.retain(|claim| claim.orphan);
-        let findings = snapshot.health.findings.iter().take(MOST_FINDINGS);
+        let findings = snapshot.health().findings.iter().take(MOST_FINDINGS);
         let records = snapshot.records();
         let night = snapshot.or_warn(records.last_night());
         let timeline = |run| Timeline::of(run, &aim);
@@ -113,8 +113,8 @@ impl Entity {
             } else {
                 Some("this branch has no such plan")
             },
-            clean: snapshot.health.is_clean(),
-            health: shareable(&snapshot.health.summary()),
+            clean: snapshot.health().is_clean(),
+            health: shareable(&snapshot.health().summary()),
             findings: findings.map(|finding| Finding::of(finding, &aim)).collect(),
             counts: snapshot.tally()?,
             decisions: decisions(&attention, &snapshot.or_warn(records.running())),

@@ -69,7 +69,7 @@ pub fn draw(snapshot: &Snapshot<'_>, format: Format, rows: Rows) -> Result<Strin
         .filter(|(row, _)| rows == Rows::All || !row.is_completed());
     let nodes: Vec<Node<'_>> = wanted.filter(|(row, _)| drawn.insert(row.id)).collect();
     let mut lines = format.opening(&nodes);
-    if !snapshot.health.is_clean() {
+    if !snapshot.health().is_clean() {
         let comment = format.pick("%%", "//");
         lines.push(format!(
             "  {comment} The plan does not read clean, so rows may be missing."

@@ -201,8 +201,8 @@ impl Run<'_> {
             0 => tally.to_string(),
             ready => format!("{ready} ready, {tally}"),
         };
-        if !snapshot.health.is_clean() {
-            left += &format!("; the plan {}", snapshot.health.summary());
+        if !snapshot.health().is_clean() {
+            left += &format!("; the plan {}", snapshot.health().summary());
         }
         let troubles = self.records.troubles()?;
         let taken: HashSet<_> = rows.iter().map(|row| row.row).collect();

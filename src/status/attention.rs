@@ -171,8 +171,8 @@ impl Snapshot<'_> {
                 ..Attention::new(Concern::Contradiction, plan::mentions(&words).next(), &words)
             });
         }
-        if !self.health.is_clean() && !self.plan.is_foreign() {
-            let reason = format!("the plan {}", self.health.summary());
+        if !self.health().is_clean() && !self.plan.is_foreign() {
+            let reason = format!("the plan {}", self.health().summary());
             found.push(Attention::new(Concern::Lint, None, &reason));
         }
         found.sort_by_key(|attention| attention.kind);

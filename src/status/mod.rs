@@ -60,7 +60,7 @@ pub struct Snapshot<'a> {
     pub project: &'a Project,
     pub text: &'a str,
     pub plan: Plan<'a>,
-    pub health: Health,
+    health: OnceLock<Health>,
     pub board: Board<'a>,
     /// The boards of the entity's other clones, where a view covers the computer.
     others: Vec<Board<'a>>,
@@ -112,7 +112,7 @@ impl<'a> Snapshot<'a> {
         Self {
             project,
             text,
-            health: plan.health(now),
+            health: OnceLock::new(),
             plan,
             board: Board::of(&project.repo),
             others: Vec::new(),
@@ -126,6 +126,10 @@ impl<'a> Snapshot<'a> {
             made_here: OnceLock::new(),
             reverted: Default::default(),
         }
+    }
+
+    pub fn health(&self) -> &Health {
+        self.health.get_or_init(|| self.plan.health(self.now))
     }
 
     /// Forgets what was read of the board, so that the next question sees a fetch or a write made since.
@@ -199,8 +203,8 @@ impl<'a> Snapshot<'a> {
     pub fn row(&self, id: RowId) -> Result<&Row<'a>> {
         plan::edit::find(&self.plan, id).map_err(|error| {
             let mut failure = Failure::from(error);
-            if !self.health.is_clean() {
-                failure.message = format!("{}, and it {}", failure.message, self.health.summary());
+            if !self.health().is_clean() {
+                failure.message = format!("{}, and it {}", failure.message, self.health().summary());
                 failure.hint = hint!["run ", Command::new("lint")];
             }
             failure
@@ -247,7 +251,7 @@ impl<'a> Snapshot<'a> {
 
     /// What both `throw` and `accept` ask of a row's own line.
     pub fn check_open(&self, row: &Row<'_>, seat: &Seat) -> Result<(), Error> {
-        if let Some(finding) = self.health.stops(row) {
+        if let Some(finding) = self.health().stops(row) {
             return Err(Error::Stopped {
                 row: row.id,
                 finding: finding.clone(),
@@ -299,8 +303,8 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn warn_if_unclean(&self, context: &Context) {
-        if !self.health.is_clean() {
-            let summary = format!("the plan {}; run ", self.health.summary());
+        if !self.health().is_clean() {
+            let summary = format!("the plan {}; run ", self.health().summary());
             context.warn(hint![summary, Command::new("lint")]);
         }
     }

@@ -84,7 +84,7 @@ impl Snapshot<'_> {
         if self.plan.is_foreign() {
             return next(Step::Import, foreign_hint(&self.project.plan));
         }
-        if !self.health.is_clean() {
+        if !self.health().is_clean() {
             return next(Step::Lint, hint![Command::new("lint")]);
         }
         if let Some(row) = first(RowStatus::NotLanded) {
@@ -233,7 +233,7 @@ impl Snapshot<'_> {
     }
 
     fn next_for_finding(&self, row: &Row<'_>) -> Option<Hint> {
-        let finding = self.health.stops(row)?;
+        let finding = self.health().stops(row)?;
         let mend = format!("in {}, {}; then run ", self.place_of(finding.line), finding.code.fix());
         Some(hint![mend, Command::new("lint")])
     }

@@ -75,7 +75,7 @@ impl<'a> Snapshot<'a> {
             Some((row, State::Pending | State::InProgress)) => Ok(row),
             Some((_, State::Completed)) => Err("completed in"),
             Some((_, State::Blocked)) => Err("blocked in"),
-            None if self.health.is_clean() => Err("gone from"),
+            None if self.health().is_clean() => Err("gone from"),
             None => Err("gone from, or does not parse in,"),
         }
     }
@@ -138,7 +138,7 @@ impl<'a> Snapshot<'a> {
                     .get_or_init(|| self.plan.wakes().into_iter().map(owned).collect());
                 format!("blocked until {}", wakes.get(&row.id)?)
             }
-            RowStatus::Broken => format!("stopped by {}", self.health.stops(row)?),
+            RowStatus::Broken => format!("stopped by {}", self.health().stops(row)?),
             RowStatus::Unknown => match &self.journal(row.id)?.state {
                 claim::State::Unknown(why) => format!("unknown, since {why}"),
                 _ => return None,
@@ -161,7 +161,7 @@ impl<'a> Snapshot<'a> {
 
     /// Where an open row would stand if nobody held it.
     pub(super) fn status_if_free(&self, row: &Row<'_>) -> RowStatus {
-        if self.health.stops(row).is_some() {
+        if self.health().stops(row).is_some() {
             RowStatus::Broken
         } else if row.is_gate() && self.plan.waits_for(row).is_empty() {
             RowStatus::Gated

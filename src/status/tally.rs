@@ -30,7 +30,7 @@ impl Snapshot<'_> {
         }
         Ok(Tally {
             counts,
-            is_whole: self.health.is_clean(),
+            is_whole: self.health().is_clean(),
         })
     }
 }

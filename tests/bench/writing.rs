@@ -27,19 +27,22 @@ pub fn writes(table: &mut Table) {
         3.0,
     );
 
-    let checkout = format!("{}/tmp/baseline", repo.root().text());
     let accept = |n| {
         repo.work(&format!("{}.txt", id(n)));
         time(repo.shadow_command(&format!("accept {} --by a", id(n))))
     };
+    // In the same repository, these commits would be a part of each row's work.
+    let twin = repo.clone_to("twin");
+    let checkout = format!("{}/tmp/baseline", twin.root().text());
     let by_hand = |n: usize| {
-        repo.write("0000.txt", n.to_string());
+        twin.work(&format!("{}.txt", id(n)));
+        twin.write("PLAN.md", format!("{}{n}\n", twin.read("PLAN.md")));
         let steps: [&[&str]; 3] = [
             &["worktree", "add", "-q", "--detach", &checkout],
             &["worktree", "remove", &checkout],
-            &["commit", "-q", "-m", "Change a file", "0000.txt"],
+            &["commit", "-q", "-m", "Change the plan", "PLAN.md"],
         ];
-        steps.into_iter().map(|step| time(git(&repo, step))).sum()
+        steps.into_iter().map(|step| time(git(&twin, step))).sum()
     };
     let times = medians(40, accept, by_hand);
     table.ratio(

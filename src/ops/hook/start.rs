@@ -73,7 +73,7 @@ fn packet(project: &Project, first: &Origin, others: &[Origin]) -> Result<String
 fn what_is_ready(project: &Project, seat: &Seat) -> Result<Option<String>> {
     let text = project.read()?;
     let snapshot = Snapshot::new(project, &text);
-    if snapshot.plan.is_foreign() || !snapshot.health.is_clean() {
+    if snapshot.plan.is_foreign() || !snapshot.health().is_clean() {
         return Ok(None);
     }
     let tally = snapshot.tally()?;

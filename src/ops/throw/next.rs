@@ -143,8 +143,8 @@ fn nothing_ready(throwers: &[Thrower<'_>], throw: &Throw) -> Result<NothingReady
     };
     let snapshot = &thrower.snapshot;
     let mut why = snapshot.tally()?.to_string();
-    if !snapshot.health.is_clean() {
-        why = format!("the plan {}; {why}", snapshot.health.summary());
+    if !snapshot.health().is_clean() {
+        why = format!("the plan {}; {why}", snapshot.health().summary());
     }
     let hint = if !thrower.deleted_upstream.is_empty() {
         why += &format!(

@@ -33,7 +33,7 @@ fn they_stay_here_and_are_final() {
     repo.commit("Work");
     repo.shadow("accept 0000 --by a").ok();
     repo.shadow("fetch").ok();
-    repo.shadow("status").ok().omits("unconfirmed");
+    repo.shadow("status").ok().omits("unconfirmed").prints("board: local");
     assert_eq!(journals(&remote), 0);
 }
 
