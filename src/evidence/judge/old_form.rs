@@ -163,15 +163,26 @@ impl<'f> Expectations<'f> {
                 let without_work = self.facts.all_runs().flat_map(|runs| &runs.without_work);
                 !self.asked_for.is_empty() || without_work.into_iter().any(|seen| seen.passes(test))
             }
-            Some(Status::Passed) => self.asked_for.contains(test.name.as_str()),
+            // A case that is named by its number may now be another case.
+            Some(Status::Passed) => {
+                self.asked_for.contains(test.name.as_str()) || self.claim(|new| is_other_case(test, new))
+            }
             Some(_) => false,
             None if was_never_reached && self.new_leaves.contains(leaf(&test.name)) => true,
-            None => {
-                let renamed = self.unclaimed.iter().position(|new| is_renamed(test, new));
-                renamed.map(|at| self.unclaimed.remove(at)).is_some()
-            }
+            None => self.claim(|new| is_other_case(test, new)) || self.claim(|new| is_renamed(test, new)),
         }
     }
+
+    /// Takes one new expectation to stand for an old one.
+    fn claim(&mut self, fits: impl Fn(&Test) -> bool) -> bool {
+        let found = self.unclaimed.iter().position(|new| fits(new));
+        found.map(|at| self.unclaimed.remove(at)).is_some()
+    }
+}
+
+/// Whether both are cases of one test, as `rank[1]` and `rank[2]` are.
+fn is_other_case(old: &Test, new: &Test) -> bool {
+    (old.name.split_once('[').zip(new.name.split_once('['))).is_some_and(|((old, _), (new, _))| old == new)
 }
 
 /// A test's own name, without its file, its groups or its case.

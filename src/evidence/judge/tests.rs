@@ -97,6 +97,12 @@ fn each_test_is_judged_by_what_it_did_on_each_tree() {
             "tests-changed",
             "tests-changed",
         ),
+        (["+a[1]", "+a[1] -a[2]", "-a[1]", "+a[1] +a[2]"], "tests-changed", ""),
+        (
+            ["+a[1]", "+a[1] -b[2]", "-a[1]", "+a[1] +b[2]"],
+            "tests-changed",
+            "tests-changed",
+        ),
         (["+a +b", "+a -c", "!file", "+a +c"], "tests-changed", "tests-changed"),
         (["+a +b", "!file", "!file", "+a +b"], "tests-changed", ""),
         (["fail", "ok", "fail", "ok"], "test-gamed", "test-gamed"),

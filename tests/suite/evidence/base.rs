@@ -157,7 +157,7 @@ fn a_person_can_name_the_base_and_the_receipt_says_so() {
 }
 
 #[test]
-fn more_completions_since_the_claim_start_no_more_diffs() {
+fn more_completions_since_the_claim_start_no_more_processes() {
     let [with_one, with_five] = [1, 5].map(|count| {
         let repo = claimed(SCOPED, "");
         for _ in 0..count {
@@ -165,7 +165,7 @@ fn more_completions_since_the_claim_start_no_more_diffs() {
         }
         commit(&repo, FIX);
         let traced = repo.with("SHADOW_LOG", "debug").shadow("accept aaaa --by a").ok();
-        traced.says("diff-tree").stderr.matches("diff-tree").count()
+        traced.says("starting git").stderr.matches("starting git").count()
     });
     assert_eq!(with_five, with_one);
 }
