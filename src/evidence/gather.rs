@@ -63,6 +63,8 @@ pub struct Weighed {
     pub is_proven: bool,
     /// The suite, if the work broke it.
     pub failed_suite: Option<Ran>,
+    /// Whether the work broke a suite, even if that is allowed.
+    pub breaks_suite: bool,
     /// Whether a suite fails, and did so before the work.
     pub suite_failed_before: bool,
     /// Whether the work is known to change nothing but plans.
@@ -88,6 +90,7 @@ impl Inquiry<'_> {
             ran: None,
             is_proven: false,
             failed_suite: None,
+            breaks_suite: false,
             suite_failed_before: false,
             is_empty: facts.work.as_ref().is_some_and(|work| work.is_empty),
             evidence: Evidence::default(),
@@ -380,6 +383,7 @@ fn blame_suites(commands: &[Command], facts: &Facts, policy: &Policy, weighed: &
             continue;
         }
         let breaks = Breaks::of(facts, runs);
+        weighed.breaks_suite |= breaks.is_broken();
         let is_allowed = !breaks.has_new_failure && policy.allowed.contains(&Doubt::BreaksEarlier);
         if command.ran.step == Step::Setup || (breaks.is_broken() && !is_allowed) {
             weighed.failed_suite.get_or_insert_with(|| command.ran.clone());

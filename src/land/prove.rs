@@ -102,13 +102,15 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
     if weighed.ran.is_some() && evidence::is_setup_uncommitted(repo, commit, request.settings)? {
         notes.push(ReceiptNote::UncommittedSetup);
     }
+    // Nobody can allow a row's own proof to fail in a new way.
+    let fails_anew = weighed.breaks_suite && weighed.ran.as_ref().is_some_and(|ran| !ran.passed());
     Ok(Verdict {
         row: row.row,
         seat: row.seat.clone(),
         commit,
         content: inquiry.work.content,
         ran: weighed.ran,
-        is_proven: weighed.is_proven,
+        is_proven: weighed.is_proven && !fails_anew,
         failed_suite: weighed.failed_suite,
         evidence: weighed.evidence,
         notes,

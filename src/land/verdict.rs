@@ -54,7 +54,7 @@ impl Verdict {
     /// suite before those that do not say what broke.
     pub fn is_doubted(&self) -> bool {
         let has_failed = self.failed_run().is_some();
-        let comes_first = |doubt| doubt == Doubt::OutsidePaths || doubt == Doubt::BreaksEarlier;
+        let comes_first = |doubt| doubt == Doubt::OutsidePaths || (doubt == Doubt::BreaksEarlier && self.is_proven);
         self.evidence
             .refusals()
             .any(|doubted| !has_failed || comes_first(doubted.doubt))
@@ -72,7 +72,13 @@ impl Verdict {
             let doubts = self.evidence.refusals().cloned().collect();
             return Some(Error::Doubted { row: self.row, doubts }.into());
         }
-        self.failed_run().map(|ran| ran.failure(self.commit).into())
+        let broken = self
+            .evidence
+            .doubts
+            .iter()
+            .filter(|doubted| doubted.doubt == Doubt::BreaksEarlier);
+        let failed = self.failed_run()?.failure(self.commit);
+        Some(failed.with_lines(broken).into())
     }
 
     /// What an engine is told, so that it can mend the work. Empty if the row may complete.

@@ -104,12 +104,7 @@ impl Ran {
 
     /// [`Ran::failure`] for a run whose output was not shown.
     pub fn failure_with_output(&self, commit: Oid) -> Failure {
-        let output = self.last_lines(10).lines().map(|line| format!("\n{line}")).collect();
-        Failed {
-            output,
-            ..self.failure(commit)
-        }
-        .into()
+        self.failure(commit).with_lines(self.last_lines(10).lines()).into()
     }
 }
 
@@ -135,6 +130,14 @@ pub struct Failed {
 #[snafu(display("{step} was interrupted"))]
 pub struct Interrupted {
     pub(super) step: Step,
+}
+
+impl Failed {
+    /// With these lines below its first.
+    pub fn with_lines(self, lines: impl Iterator<Item = impl fmt::Display>) -> Self {
+        let output = lines.map(|line| format!("\n{line}")).collect();
+        Self { output, ..self }
+    }
 }
 
 fn left_out(files: &[String]) -> String {

@@ -176,7 +176,7 @@ impl Rehearsed {
             let effect = match ran.tests.red().count() {
                 0 => "it names no failing test, so a row that has it as its proof lands only once it passes".to_owned(),
                 red => format!(
-                    "{} will not be held against a row, unless its own proof has it",
+                    "{} will count only against a row whose proof someone chose",
                     text::count(red, "failing test")
                 ),
             };

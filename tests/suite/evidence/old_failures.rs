@@ -67,3 +67,17 @@ fn a_proof_that_someone_chose_must_pass_whole() {
         accept(&repo, &row, NEW_FEATURE).exits(1).says("the proof failed");
     }
 }
+
+#[test]
+fn work_that_makes_its_proof_fail_in_a_new_way_cannot_be_approved() {
+    let repo = failing_project();
+    let row = add(&repo, "");
+    StandIn::new(&repo, "claude", &format!("{NEW_FEATURE}; {BREAK_NAME}; say Done."));
+    repo.shadow("run").exits(1).prints("tests/name");
+    let before = repo.git(&["rev-parse", "main"]);
+    repo.shadow(&format!("approve {row}"))
+        .exits(1)
+        .prints("the proof failed");
+    repo.shadow(&format!("run {row} --allow breaks-earlier")).exits(1);
+    assert_eq!(repo.git(&["rev-parse", "main"]), before);
+}
