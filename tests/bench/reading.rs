@@ -128,9 +128,9 @@ fn unpack(repo: &Dir) {
 
 pub fn history(table: &mut Table) {
     let (fresh, old) = (claimed(&realistic(100, 1)), claimed(&realistic(100, 1)));
+    old.shadow("throw 0001 --by b").ok();
     old.write("0001.txt", "");
     old.commit("Do a task");
-    old.shadow("throw 0001 --by b").ok();
     old.shadow("accept 0001 --by b").ok();
     copy_journal(&old, "0001", (1000..11_000).map(id), 1);
     unpack(&old);

@@ -29,8 +29,8 @@ const NO_HOOKS: [(&str, &str); 3] = [
 const PYTHON_TARGETS: &str = "VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV UV_PROJECT_ENVIRONMENT UV_SYSTEM_PYTHON \
     UV_PROJECT PIP_TARGET PIP_PREFIX PIP_PYTHON PIP_USER PYTHONPYCACHEPREFIX";
 const POETRY_IN_PROJECT: [&str; 2] = ["POETRY_VIRTUALENVS_IN_PROJECT", "POETRY_VIRTUALENVS_CREATE"];
-/// These may name the user's worktree, and mean just that.
-const NOT_SEARCHED: [&str; 5] = ["PWD", "OLDPWD", "TMPDIR", "HOME", "_"];
+/// These may name the user's worktree, and mean just that. PATH is put together apart.
+const NOT_SEARCHED: [&str; 6] = ["PATH", "PWD", "OLDPWD", "TMPDIR", "HOME", "_"];
 
 impl Install {
     /// What a command that runs in `folder` of the checkout at `root` gets in place of the context's variables.

@@ -33,11 +33,12 @@ fn new_xml_files(root: &Path, since: SystemTime) -> Vec<PathBuf> {
     while let Some((folder, depth)) = folders.pop_front() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
             entries_left -= 1;
-            let name = entry.file_name().to_string_lossy().into_owned();
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 if name.contains("report") || name.contains("result") {
                     folders.push_front((entry.path(), 1));
-                } else if depth < MOST_DEPTH && !name.starts_with('.') && !WITHOUT_REPORTS.contains(&name.as_str()) {
+                } else if depth < MOST_DEPTH && !name.starts_with('.') && !WITHOUT_REPORTS.contains(&&*name) {
                     folders.push_back((entry.path(), depth + 1));
                 }
             } else if name.ends_with(".xml")

@@ -18,9 +18,9 @@ let takenData = "";
 
 /** @type {(news: News) => void} */
 function take({ data, work, freshness }) {
-  if (data !== takenData || work !== state.workText) state.data = JSON.parse(data);
+  if (data !== takenData) state.data = JSON.parse(data);
   takenData = data;
-  state.workText = work;
+  if (work !== state.work.text) state.work = { text: work };
   state.freshness = JSON.parse(freshness);
 }
 

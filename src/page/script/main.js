@@ -130,7 +130,12 @@ function onKey(event) {
 }
 
 function start() {
-  take(newsIn(document));
+  // The rows' work comes after this script, so that the board does not wait for it.
+  take({ data: byId("data").textContent ?? "", work: state.work.text, freshness: byId("freshness").textContent ?? "" });
+  addEventListener("DOMContentLoaded", () => {
+    take(newsIn(document));
+    if (state.place.row) draw();
+  });
   keepTheme();
   arrive();
   addEventListener("click", onClick);
@@ -150,5 +155,5 @@ function start() {
   if (state.freshness.updates !== "none") void followNews();
 }
 
-if (isNewsFrame()) answerFromFrame();
+if (isNewsFrame()) addEventListener("DOMContentLoaded", answerFromFrame);
 else start();

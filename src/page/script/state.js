@@ -20,7 +20,7 @@ const state = {
   /** @type {Data} */
   data: { entities: [], problems: [], statuses: {}, concerns: {}, doubts: {} },
   /** The work that a file holds, as JSON. */
-  workText: "{}",
+  work: { text: "{}" },
   /** @type {Freshness} */
   freshness: { read: "", updates: "none", problem: null, acts: [] },
   /** Whether the last request for news was answered. */

@@ -11,8 +11,8 @@ const UNDER_WAY_PAUSE = 10000;
 /** By entity and row. @type {Map<string, Fetched>} */
 const fetchedWork = new Map();
 
-/** Only the work that is looked at is parsed. @type {(data: Data) => Record<string, string>} */
-const embeddedWork = cached(() => JSON.parse(state.workText));
+/** Only the work that is looked at is parsed. @type {(work: {text: string}) => Record<string, string>} */
+const embeddedWork = cached(({ text }) => JSON.parse(text));
 
 /** @type {(entity: Entity, id: string) => string} */
 const keyOf = (entity, id) => `${entity.id} ${id}`;
@@ -27,7 +27,7 @@ function workOf(entity, row) {
   // Work that is under way changes though its row does not.
   const of = versionOf(row) + (row.claim ? Math.floor(Date.now() / UNDER_WAY_PAUSE) : "");
   if (state.freshness.updates !== "server") {
-    const text = embeddedWork(state.data)[key] ?? "null";
+    const text = embeddedWork(state.work)[key] ?? "null";
     if (known?.of !== text) fetchedWork.set(key, { of: text, work: JSON.parse(text) });
   } else if (known?.of !== of && isLive()) {
     fetchedWork.set(key, { ...known, of });

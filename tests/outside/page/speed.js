@@ -12,9 +12,10 @@ const ROUNDS = 9;
  * @type {(page: Page, projects: string[]) => Promise<number[]>}
  */
 async function loadTimes(page, projects) {
-  // A task that is queued in the frame after the load runs once that frame has been laid out and painted.
-  await page.addInitScript(`window.drawn = new Promise((done) => addEventListener("load", () =>
-    requestAnimationFrame(() => setTimeout(() => done(performance.now())))))`);
+  // A task that is queued in the first frame with a row runs once that frame has been laid out and painted.
+  await page.addInitScript(`window.drawn = new Promise((done) => requestAnimationFrame(function look() {
+    document.querySelector(".row") ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look);
+  }))`);
   const pages = projects.map((project) => {
     sh(`cd '${project}'; git shadow browse --out ../page.html`);
     return { url: pathToFileURL(`${project}/../page.html`).href, times: /** @type {number[]} */ ([]) };
