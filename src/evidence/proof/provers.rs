@@ -80,10 +80,11 @@ struct Remembered {
 
 /// A prover, and what it is ready for.
 struct Slot {
+    /// For the commands that run here until the checkout is made clean again. It is dropped first, since after a kill
+    /// its folder is found only by the checkout's name.
+    listener: Listener,
     prover: Prover,
     prepared: Option<Prepared>,
-    /// For the commands that run here until the checkout is made clean again.
-    listener: Listener,
 }
 
 #[derive(Default)]

@@ -77,7 +77,7 @@ impl Repo {
         self.lend_keys(&checkout.record())?;
         // Without it each command gets a group of its own, which is only slower.
         checkout.group = Group::reusable().ok().map(Arc::new);
-        checkout.write_files(&["read-tree", "--reset", "-u", "HEAD"])?;
+        checkout.write_files()?;
         add_submodules(&checkout.trusted(self.context()), self.root(), &checkout.root)?;
         Ok(checkout)
     }
@@ -181,7 +181,10 @@ impl Checkout {
     fn move_over_files(&self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
         let context = self.trusted(&self.list.context);
         self.reset_record()?;
-        self.write_files(&["checkout", "--quiet", "--force", "--detach", &commit.to_string()])?;
+        // `git checkout` would lock the clone's packed refs, and a kill could leave that lock behind.
+        self.git(&["update-ref", "--no-deref", "HEAD", &commit.to_string()])
+            .run()?;
+        self.write_files()?;
         empty_submodules(&context, &self.root, &self.record())?;
         // Twice `--force` also removes repositories that a proof made.
         let spare = |path: &String| format!("--exclude={}", as_pattern(path));
@@ -211,8 +214,8 @@ impl Checkout {
         super::link_to_record(&self.root, &record)
     }
 
-    fn write_files(&self, by: &[&str]) -> Result<()> {
-        self.git(by).run()?;
+    fn write_files(&self) -> Result<()> {
+        self.git(&["read-tree", "--reset", "-u", "HEAD"]).run()?;
         // On a disk without hard links, the next move has no index to trust, and writes every file.
         let _ = std::fs::hard_link(self.record().join("index"), self.record().join(OWN_INDEX));
         Ok(())
