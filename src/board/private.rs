@@ -113,7 +113,7 @@ impl<'a> Writer<'a> {
 
     /// What [`Writer::remote_for`] last found, or the board's remote if this writer is offline.
     pub fn decider_of(&self, key: PlanKey) -> Option<&'a Remote> {
-        self.board.remote().filter(|_| !self.board.is_private(key))
+        self.board.remote_of(key)
     }
 
     fn is_published(&self, remote: &Remote, plan: &PlanPath) -> Result<bool> {
