@@ -29,6 +29,11 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// Any new test turns a default proof green, so what was weighed as another row's work says nothing of this one.
+    pub(super) fn may_share_work(&self) -> bool {
+        !self.allow.contains(&Doubt::AlreadyFailing)
+    }
+
     /// What completes the row on the board.
     pub fn action(&self, proven: Proven) -> action::Accept {
         action::Accept {

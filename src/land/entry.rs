@@ -144,7 +144,7 @@ impl Entry {
 
     /// Where the work at HEAD starts, if some of its commits were weighed as another row's.
     fn base_of_shared_work(&self, project: &Project, provers: &Provers, head: Oid) -> Result<Option<Oid>> {
-        if !matches!(self.request.work, Work::Head) || self.given_base.is_some() {
+        if !matches!(self.request.work, Work::Head) || self.given_base.is_some() || !self.checked.may_share_work() {
             return Ok(None);
         }
         let (row, origin) = (self.checked.row, self.checked.origin.with_shared_work());

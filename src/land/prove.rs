@@ -70,6 +70,10 @@ pub fn prove(project: &Project, provers: &Provers, request: &Prove<'_>) -> Resul
         Base::OfClaim if row.claim.is_none() => Some(WorkBase::at(commit)),
         Base::OfClaim => evidence::base_of_work(repo, row.row, &row.origin, commit, &|file| provers.is_plan(file))?,
     };
+    let base = match base {
+        Some(base) if base.is_shared && !row.may_share_work() => Some(WorkBase::at(commit)),
+        base => base,
+    };
     let first_base = row.origin.base.filter(|&first| repo.is_commit(first));
     let before = base.map(|base| base.commit).or(first_base);
     let judged_by = before.filter(|_| !matches!(request.base, Base::Arrived));

@@ -81,3 +81,15 @@ fn work_that_makes_its_proof_fail_in_a_new_way_cannot_be_approved() {
     repo.shadow(&format!("run {row} --allow breaks-earlier")).exits(1);
     assert_eq!(repo.git(&["rev-parse", "main"]), before);
 }
+
+#[test]
+fn another_rows_test_does_not_prove_a_row_with_a_default_proof() {
+    let repo = project();
+    let [done, undone] = [add(&repo, ""), add(&repo, "")];
+    repo.shadow(&format!("throw {undone} --by a")).ok();
+    accept(&repo, &done, NEW_FEATURE).ok();
+    let line = format!("accept {undone} --by a");
+    repo.shadow(&line).exits(1).says("no-change");
+    commit(&repo, "echo Hello > README");
+    repo.shadow(&line).exits(1).says("already-green");
+}
