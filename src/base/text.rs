@@ -26,6 +26,30 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(spaced.filter(|&c| !is_control(c)).collect())
 }
 
+/// One line of a longer text, which keeps its tabs.
+pub fn without_controls(line: &str) -> String {
+    line.replace(|c| c != '\t' && is_control(c), "")
+}
+
+/// Each line indented, so that none can pass for a line of the prompt or message that it goes into.
+pub fn indented(words: &str, indent: &str) -> String {
+    let line = |line| format!("{}\n", format!("{indent}{}", without_controls(line)).trim_end());
+    words.lines().map(line).collect()
+}
+
+/// The last lines, each [`bounded`] to `width`.
+pub fn last_lines(all: &str, most: usize, width: usize) -> String {
+    let mut lines: Vec<_> = all
+        .trim_end()
+        .lines()
+        .rev()
+        .take(most)
+        .map(|line| bounded(line, width))
+        .collect();
+    lines.reverse();
+    lines.join("\n")
+}
+
 /// [`clean`], then cut to at most `most` characters, the last of them `…`.
 pub fn bounded(text: &str, most: usize) -> String {
     let text = clean(text);
@@ -59,6 +83,12 @@ pub fn list<T: std::fmt::Display>(items: &[T], most: usize) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// [`list`] for the paths of files, which may be long and hold anything.
+pub fn files(paths: &[String], most: usize) -> String {
+    let shown: Vec<_> = paths.iter().map(|path| bounded(path, 200)).collect();
+    list(&shown, most)
 }
 
 /// The candidate that `typed` is most likely a slip for.

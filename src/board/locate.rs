@@ -107,7 +107,7 @@ impl Writer<'_> {
         Ok(Some(DefaultBranch {
             name: name.to_owned(),
             tip,
-            has_project: settings.is_some() || repo.has_file(tip, PlanPath::FILE_NAME)?,
+            has_project: settings.is_some() || repo.has_path(tip, PlanPath::FILE_NAME)?,
             prefix: settings
                 .and_then(|bytes| Settings::remote_prefix_in(&bytes))
                 .map(Prefix),
@@ -124,7 +124,7 @@ impl Writer<'_> {
             if repo.board_refspecs(remote).iter().any(|old| *old != refspec) {
                 repo.set_board_refspec(lock.held(), remote, &refspec)?;
             }
-            fs::replace(&repo.sidecar(FILE), &serde_json::to_vec(&location).unwrap_or_default())?;
+            fs::replace_json(&repo.sidecar(FILE), &location)?;
         }
         self.location.replace(Some(location));
         Ok(())

@@ -132,7 +132,7 @@ impl Board<'_> {
             return Ok(RemotePrefix::default());
         };
         let fork = match (branch, self.repo.head()?.commit) {
-            (Some(branch), Some(head)) => self.repo.merge_base_in_process(head, branch.tip)?,
+            (Some(branch), Some(head)) => self.repo.merge_base(head, branch.tip)?,
             _ => None,
         };
         // A partial clone may lack the old settings. The prefix then counts, with the warning of `warn_if_private`.

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::calls::spent;
 use super::screen::Screen;
@@ -71,11 +72,7 @@ impl Live {
     }
 
     fn is_repeated(&self, warning: String) -> bool {
-        !self
-            .warned
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(warning)
+        !self.warned.lock().insert(warning)
     }
 }
 

@@ -3,10 +3,11 @@
 //! The usual crate for progress bars needs the C maths library, and loading that would slow every command's start.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use console::Term;
+use parking_lot::Mutex;
 
 use crate::base::context::Context;
 use crate::base::event::JobStep;
@@ -59,7 +60,7 @@ impl Screen {
         let shared = Arc::clone(&picture);
         // Without this thread, the screen is still drawn after each line that is printed.
         let _ = std::thread::Builder::new().spawn(move || {
-            while lock(&shared).next_frame() {
+            while shared.lock().next_frame() {
                 std::thread::sleep(FRAME);
             }
         });
@@ -67,7 +68,7 @@ impl Screen {
     }
 
     pub fn show(&self, job: usize, row: RowId, step: &JobStep) {
-        let picture = &mut *lock(&self.0);
+        let picture = &mut *self.0.lock();
         let Some(slot) = picture.jobs.get_mut(job) else {
             return;
         };
@@ -102,12 +103,12 @@ impl Screen {
     }
 
     pub fn set_spent(&self, spent: &str) {
-        lock(&self.0).spent = format!(", {spent}");
+        self.0.lock().spent = format!(", {spent}");
     }
 
     /// Lets `print` write lines that stay, above ours.
     pub fn above(&self, print: impl FnOnce()) {
-        let mut picture = lock(&self.0);
+        let mut picture = self.0.lock();
         let _ = picture.draw(&[]);
         print();
         picture.redraw();
@@ -116,14 +117,10 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let mut picture = lock(&self.0);
+        let mut picture = self.0.lock();
         picture.is_over = true;
         let _ = picture.draw(&[]);
     }
-}
-
-fn lock(picture: &Mutex<Picture>) -> MutexGuard<'_, Picture> {
-    picture.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Picture {

@@ -1,7 +1,8 @@
 //! One learning execution: it owns the call, time and dollar limits, for any number of threads.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
 
 use super::{Answer, Error, ErrorKind, Ledger, Metering, Purpose, Request, Runner, Share, Usage};
 use crate::base::text;
@@ -89,7 +90,7 @@ impl Learning {
 
     /// How many calls have started.
     pub fn calls(&self) -> u32 {
-        self.lock().started
+        self.calls.lock().started
     }
 
     /// Makes one call, if the limits allow. The request's own deadline and dollar limit can only tighten them.
@@ -109,7 +110,7 @@ impl Learning {
 
         self.ledger.settle(share, Usage::of(&result));
         let is_overspent = self.ledger.is_overspent();
-        self.lock().is_reserved = false;
+        self.calls.lock().is_reserved = false;
         self.call_ended.notify_all();
         match result {
             Ok(answer) if is_overspent => Err(self.over_budget().after(answer)),
@@ -120,10 +121,8 @@ impl Learning {
     /// Waits for this call's turn, counts it, and reserves the dollars that it may spend.
     fn admit(&self) -> Result<Share, Error> {
         let must_wait = |calls: &mut Calls| calls.is_reserved && calls.started < self.limits.calls;
-        let waited = self
-            .call_ended
-            .wait_timeout_while(self.lock(), self.time_left(), must_wait);
-        let (mut calls, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut calls = self.calls.lock();
+        let wait = self.call_ended.wait_while_for(&mut calls, must_wait, self.time_left());
         let refuse = |kind, limit: String| Err(Error::of(self.runner.engine(), kind, &format!("the limit is {limit}")));
         if calls.started >= self.limits.calls {
             return refuse(ErrorKind::CallLimit, text::count(self.limits.most_calls(), "call"));
@@ -153,10 +152,6 @@ impl Learning {
 
     fn time_left(&self) -> Duration {
         self.limits.time.saturating_sub(self.began.elapsed())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Calls> {
-        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,7 +1,6 @@
 //! What calls have used, and one dollar limit for calls that run side by side.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use snafu::Snafu;
 
@@ -113,7 +112,7 @@ impl Ledger {
 
     /// The same ledger, with this much of its limit gone before its first call.
     pub fn having_spent(self, dollars: f64) -> Self {
-        self.account().taken += dollars;
+        self.account.lock().taken += dollars;
         self
     }
 
@@ -126,20 +125,20 @@ impl Ledger {
     }
 
     pub fn usage(&self) -> Usage {
-        self.account().usage
+        self.account.lock().usage
     }
 
     /// Fails once the budget is spent.
     pub fn check(&self) -> Result<(), Spent> {
-        self.free(&self.account()).map(drop)
+        self.free(&self.account.lock()).map(drop)
     }
 
     pub(super) fn is_overspent(&self) -> bool {
-        self.most.is_some_and(|most| self.account().taken > most + DUST)
+        self.most.is_some_and(|most| self.account.lock().taken > most + DUST)
     }
 
     pub fn reserve(&self, metering: Metering) -> Result<Share, Spent> {
-        let mut account = self.account();
+        let mut account = self.account.lock();
         let idle_jobs = self.jobs.saturating_sub(account.calls_out).max(1);
         let free = self.free(&account)?.filter(|_| metering == Metering::Limited);
         let limit = free.map(|free| free / idle_jobs as f64);
@@ -163,7 +162,7 @@ impl Ledger {
     }
 
     fn book(&self, share: Share, used: Usage, charge: f64) -> Usage {
-        let mut account = self.account();
+        let mut account = self.account.lock();
         account.taken += charge - share.0.unwrap_or_default();
         account.calls_out = account.calls_out.saturating_sub(1);
         account.usage.add(used);
@@ -176,10 +175,6 @@ impl Ledger {
             Some(most) if most - account.taken > self.least => Ok(Some(most - account.taken)),
             Some(most) => Err(Spent { most }),
         }
-    }
-
-    fn account(&self) -> MutexGuard<'_, Account> {
-        self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -215,7 +215,7 @@ struct Reflog {
 impl Reflog {
     /// `None` if git keeps none, or has missed HEAD's last move.
     fn read(repo: &Repo) -> Result<Option<Self>> {
-        let moves = repo.head_moves(MOST_HEAD_MOVES)?;
+        let moves = repo.moves_of("HEAD", MOST_HEAD_MOVES)?;
         if moves.first().map(|newest| newest.to) != repo.head()?.commit {
             return Ok(None);
         }

@@ -15,7 +15,6 @@ use super::split::{Split, named_by};
 use super::test_files::{Named, TestFiles};
 use crate::base::error::Result;
 use crate::base::id::RowId;
-use crate::base::text;
 use crate::base::time::Span;
 use crate::config;
 use crate::evidence::proof::{Conditions, Provers, Purpose, Ran, Step, Tree};
@@ -34,6 +33,8 @@ pub struct Subject {
     /// Its proof, if that is a command.
     pub command: Option<Vec<String>>,
     pub paths: Vec<Glob>,
+    /// Whether a completed row has the same proof.
+    pub shares_proof: bool,
 }
 
 /// Weighs the work between two commits.
@@ -56,6 +57,7 @@ pub struct Inquiry<'a> {
 }
 
 /// What came of an inquiry.
+#[derive(Clone, Debug, Default)]
 pub struct Weighed {
     /// The proof, or the set-up if that failed. `None` for a row that has no command.
     pub ran: Option<Ran>,
@@ -63,13 +65,26 @@ pub struct Weighed {
     pub is_proven: bool,
     /// The suite, if the work broke it.
     pub failed_suite: Option<Ran>,
-    /// Whether the work broke a suite, even if that is allowed.
-    pub breaks_suite: bool,
     /// Whether a suite fails, and did so before the work.
     pub suite_failed_before: bool,
     /// Whether the work is known to change nothing but plans.
     pub is_empty: bool,
+    /// Whether commits that were weighed as another row's work can count for this one too.
+    pub may_share_work: bool,
     pub evidence: Evidence,
+}
+
+impl Weighed {
+    /// Whether nothing stops the work.
+    pub fn passes(&self) -> bool {
+        self.failed_run().is_none() && self.evidence.refusals().next().is_none()
+    }
+
+    /// The set-up, proof or suite that failed.
+    pub fn failed_run(&self) -> Option<&Ran> {
+        let failed_proof = self.ran.as_ref().filter(|_| !self.is_proven);
+        failed_proof.or(self.failed_suite.as_ref())
+    }
 }
 
 /// What can be seen of the work without running anything.
@@ -87,13 +102,8 @@ impl Inquiry<'_> {
         let examined = self.examine()?;
         let mut facts = self.first_facts(&examined);
         let mut weighed = Weighed {
-            ran: None,
-            is_proven: false,
-            failed_suite: None,
-            breaks_suite: false,
-            suite_failed_before: false,
             is_empty: facts.work.as_ref().is_some_and(|work| work.is_empty),
-            evidence: Evidence::default(),
+            ..Weighed::default()
         };
         let mut proof = None;
         if let Some(argv) = &self.subject.command {
@@ -118,6 +128,7 @@ impl Inquiry<'_> {
             }
             blame_suites(&guards, &facts, policy, &mut weighed);
         }
+        weighed.may_share_work = facts.is_proof_its_own();
         weighed.evidence = judge(&facts, policy);
         Ok(weighed)
     }
@@ -155,6 +166,7 @@ impl Inquiry<'_> {
             kind: self.subject.kind,
             work: self.base.map(|_| work),
             has_paths: !self.subject.paths.is_empty(),
+            shares_proof: self.subject.shares_proof,
             is_proof_the_suite: self.subject.command.as_ref().is_some_and(is_suite),
             ..Facts::default()
         }
@@ -244,8 +256,7 @@ impl Inquiry<'_> {
     /// The plan is read from the base, so that the work cannot retire a proof that it breaks.
     fn run_earlier_proofs(&self, examined: &Examined, guards: &mut Vec<Command>, facts: &mut Facts) -> Result<()> {
         let repo = &self.project.repo;
-        let bytes = repo.file_at(examined.base, self.project.plan.as_str(), plan::MAX_BYTES)?;
-        let text = text::from_bytes(bytes.as_deref().unwrap_or_default());
+        let text = repo.text_at(examined.base, self.project.plan.as_str(), plan::MAX_BYTES)?;
         let plan = Plan::parse(&text);
         let folder = self.project.plan.folder();
         let suites = guards.iter().map(|suite| (suite.argv.as_slice(), &*suite.ran.tests));
@@ -383,7 +394,10 @@ fn blame_suites(commands: &[Command], facts: &Facts, policy: &Policy, weighed: &
             continue;
         }
         let breaks = Breaks::of(facts, runs);
-        weighed.breaks_suite |= breaks.is_broken();
+        // Nobody can allow a row's own proof to fail in a new way.
+        if breaks.is_broken() && weighed.ran.as_ref().is_some_and(|ran| !ran.passed()) {
+            weighed.is_proven = false;
+        }
         let is_allowed = !breaks.has_new_failure && policy.allowed.contains(&Doubt::BreaksEarlier);
         if command.ran.step == Step::Setup || (breaks.is_broken() && !is_allowed) {
             weighed.failed_suite.get_or_insert_with(|| command.ran.clone());

@@ -8,7 +8,7 @@ mod facts;
 mod old_form;
 mod progress;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::results::Test;
 use crate::base::id::RowId;
@@ -34,7 +34,7 @@ pub struct Policy {
 }
 
 /// One test or line that makes a doubt true.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(test, schemars(rename = "DoubtFinding"))]
 pub struct Finding {
@@ -199,7 +199,7 @@ impl Reason {
 
     fn of_files(what: &str, files: &[String]) -> Option<Self> {
         (!files.is_empty()).then(|| Self {
-            why: format!("{what} {}", names(files)),
+            why: format!("{what} {}", text::files(files, 10)),
             findings: files.iter().map(|file| Finding::of_file(file)).collect(),
         })
     }
@@ -312,6 +312,8 @@ fn reasons(facts: &Facts) -> Vec<(Doubt, Reason)> {
         );
     }
     if work.is_shared {
+        let why = "its commits were weighed as another row's work, and its proof cannot tell the two apart";
+        add(Doubt::NoChange, (!facts.is_proof_its_own()).then(|| Reason::plain(why)));
         return reasons;
     }
     if work.is_empty {
@@ -359,11 +361,6 @@ fn open_questions(facts: &Facts) -> Vec<&'static str> {
     ];
     let open = questions.into_iter().filter(|(is_open, _)| *is_open);
     open.map(|(_, question)| question).collect()
-}
-
-fn names(files: &[String]) -> String {
-    let shown: Vec<_> = files.iter().map(|file| text::bounded(file, 200)).collect();
-    text::list(&shown, 10)
 }
 
 fn test_names(tests: Vec<&Test>) -> Vec<String> {

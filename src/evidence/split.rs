@@ -150,8 +150,7 @@ pub fn named_by(repo: &Repo, commit: Oid, argv: &[String], folder: &str) -> Resu
         return Ok(named);
     }
     let file = format!("{folder}/package.json");
-    let package = repo.file_at(commit, file.trim_start_matches('/'), MANIFEST_BYTES)?;
-    let package = text::from_bytes(package.as_deref().unwrap_or_default());
+    let package = repo.text_at(commit, file.trim_start_matches('/'), MANIFEST_BYTES)?;
     for at in 0..MOST_PACKAGE_SCRIPTS {
         let script = named.package_scripts.get(at);
         if let Some(line) = script.and_then(|script| package_script(&package, script)) {

@@ -7,12 +7,11 @@ use super::rules::Rules;
 use super::test_files::{Named, Role, TestFiles};
 use crate::base::error::Result;
 use crate::base::id::RowId;
-use crate::base::text;
 use crate::board::claim::{GRACE, Record};
 use crate::board::{Board, JournalId};
 use crate::git::history::Commit;
 use crate::git::{Oid, Repo};
-use crate::plan::{self, Plan, Proof, Row};
+use crate::plan::{Plan, Proof, Row};
 use crate::project::Project;
 
 /// How many commits are read in looking for one row's.
@@ -159,7 +158,6 @@ pub fn was_taken_back(project: &Project, head: Oid, completion: &Record) -> Resu
     if repo.commits_changing_text(below, head, path, &receipt)?.len() < 2 {
         return Ok(false);
     }
-    let bytes = repo.file_at(head, path, plan::MAX_BYTES)?.unwrap_or_default();
-    let text = text::from_bytes(&bytes);
+    let text = project.plan_at(head)?.unwrap_or_default();
     Ok(Plan::parse(&text).row(claim.row).is_some_and(|row| !row.is_completed()))
 }

@@ -9,6 +9,7 @@ use gix::objs::Kind;
 
 use super::error::Doing;
 use super::{Error, Oid, Repo, Result};
+use crate::base::text;
 
 #[derive(Clone, Debug)]
 pub struct Head {
@@ -75,14 +76,15 @@ impl Repo {
             .map(|entry| (Oid(entry.object_id()), entry.mode().value())))
     }
 
-    pub fn has_file(&self, commit: Oid, path: &str) -> Result<bool> {
-        Ok(self.blob_at(commit, path)?.is_some())
-    }
-
     /// A file's bytes in a commit, as stored; `None` if it is not there or is above `most` bytes.
     pub fn file_at(&self, commit: Oid, path: &str, most: u64) -> Result<Option<Vec<u8>>> {
         self.blob_at(commit, path)?
             .map_or(Ok(None), |(id, _)| self.blob(id, most))
+    }
+
+    /// [`Repo::file_at`] as text. It is empty where that gives `None`.
+    pub fn text_at(&self, commit: Oid, path: &str, most: u64) -> Result<String> {
+        Ok(text::from_bytes(&self.file_at(commit, path, most)?.unwrap_or_default()).into_owned())
     }
 
     pub fn blob(&self, id: Oid, most: u64) -> Result<Option<Vec<u8>>> {
@@ -158,12 +160,6 @@ impl Repo {
             .take(MOST_COMMITS)
             .take_while(|&id| self.blob_at(id, path).is_ok_and(|blob| blob == first))
             .any(|id| id == older)
-    }
-
-    /// The newest commit that this clone can show to be in the history of both.
-    pub fn merge_base_in_process(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
-        let base = self.gix.merge_base(one.0, other.0).reading("the history")?;
-        Ok(base.map(|id| Oid(id.detach())))
     }
 
     /// The paths in the index that `is_wanted`.

@@ -9,6 +9,7 @@ pub use additions::{Addition, Reach};
 use super::error::Doing;
 use super::{Git, Oid, Repo, Result};
 use crate::base::time::Stamp;
+use crate::git::scratch_index::ScratchIndex;
 pub use patch::{Body, FilePatch};
 
 /// A diff that the user's settings and helpers do not reshape.
@@ -91,56 +92,33 @@ impl Repo {
         Ok(found.and_then(|id| id.parse().ok()))
     }
 
-    /// Starts no process. `None` unless this clone has the commit, and it has one parent.
-    pub fn only_parent_and_message(&self, commit: Oid) -> Option<(Oid, String)> {
-        let read = |bytes: &[u8]| {
-            let parsed = gix::objs::CommitRef::from_bytes(bytes, commit.0.kind()).ok()?;
-            let [parent] = parsed.parents().collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            Some((Oid(parent), parsed.message.to_string()))
-        };
-        let small = self.small.with(self.objects_folder(), commit, read);
-        small.unwrap_or_else(|| read(&self.gix.find_commit(commit.0).ok()?.data))
-    }
-
     pub fn head_contains(&self, commit: Oid) -> Result<bool> {
-        let is_parent_of = |head| {
-            self.only_parent_and_message(head)
-                .is_some_and(|(parent, _)| parent == commit)
-        };
+        let is_parent_of = |head| self.plain_commit(head).is_some_and(|head| head.parent == Some(commit));
         Ok((self.head()?.commit).is_some_and(|head| is_parent_of(head) || self.contains(head, commit)))
     }
 
+    /// The newest commit that this clone can show to be in the history of both.
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
-        if self.contains(one, other) {
-            return Ok(Some(other));
-        }
-        let found = self.git(["merge-base", &one.to_string(), &other.to_string()]).find()?;
-        Ok(found.and_then(|id| id.parse().ok()))
+        let base = self.gix.merge_base(one.0, other.0).reading("the history")?;
+        Ok(base.map(|id| Oid(id.detach())))
     }
 
     /// From a commit to another, or to the worktree with its untracked files. The real index is not touched.
     pub fn diff(&self, from: Oid, to: Option<Oid>, except: &str) -> Result<Diff> {
-        let folder = tempfile::tempdir_in(self.context().temp_dir()).writing("a temporary index")?;
-        let index = folder.path().join("index");
-        let git = |args: &[&str]| {
-            self.git(["-c", "core.splitIndex=false"])
-                .args(args)
-                .env("GIT_INDEX_FILE", &index)
-        };
+        let index = ScratchIndex::new(self)?;
         if to.is_none() {
             let real = self.git_dir().join("index");
             // With a newer date, git would trust entries that it must check again.
-            let copied = std::fs::copy(&real, &index).and_then(|_| real.metadata()?.modified());
+            let copied = std::fs::copy(&real, index.path()).and_then(|_| real.metadata()?.modified());
             copied
-                .and_then(|time| std::fs::File::open(&index)?.set_modified(time))
+                .and_then(|time| std::fs::File::open(index.path())?.set_modified(time))
                 .reading("the index")?;
-            git(&["add", "--all", "--intent-to-add"]).run()?;
+            index.git(&["add", "--all", "--intent-to-add"]).run()?;
         }
         let diff = |form: &[&str]| {
             let ends = [from].into_iter().chain(to).map(|end| end.to_string());
-            git(&DIFF)
+            index
+                .git(&DIFF)
                 .args(form)
                 .args(ends)
                 .args(["--", ":/", &format!(":(top,literal,exclude){except}")])
@@ -165,14 +143,11 @@ impl Repo {
 
     /// At most `most` commits that `tip` contains and `below` does not, each before its parents.
     pub fn commits_between(&self, below: Option<Oid>, tip: Oid, most: usize) -> Result<Vec<Commit>> {
+        if let Some(commits) = below.and_then(|below| self.straight_line(below, tip, most)) {
+            return Ok(commits);
+        }
         let args = ["--topo-order".to_owned(), format!("-{most}"), tip.to_string()];
         self.commits(args.into_iter().chain(below.map(|below| format!("^{below}"))))
-    }
-
-    /// [`Repo::commits_saying_below`] for HEAD.
-    pub fn commits_saying(&self, text: &str, most: usize) -> Result<Vec<Commit>> {
-        let head = self.head()?.commit;
-        head.map_or(Ok(Vec::new()), |head| self.commits_saying_below(head, text, most))
     }
 
     /// The newest commits in the history of `tip` whose messages have this text, in either letter case.
@@ -198,13 +173,23 @@ impl Repo {
         self.commits_in([format!("-{most}"), "--no-merges".into(), tip.to_string()], files)
     }
 
-    /// How HEAD has moved in this worktree, newest first. Empty where git keeps no reflog.
-    pub fn head_moves(&self, most: usize) -> Result<Vec<HeadMove>> {
-        self.moves_of("HEAD", most)
+    /// How a ref that exists has moved, newest first. Empty where git keeps no reflog.
+    pub fn moves_of(&self, name: &str, most: usize) -> Result<Vec<HeadMove>> {
+        if self.is_reftable {
+            return self.moves_through_git(name, most);
+        }
+        let mut bytes = Vec::new();
+        let log = self.gix.refs.reflog_iter(name, &mut bytes).reading(name)?;
+        // Like git, this passes over a line that it cannot read.
+        let lines: Vec<_> = log.into_iter().flatten().flatten().collect();
+        let moves = lines.iter().rev().map(|line| HeadMove {
+            to: Oid(line.new_oid()),
+            why: line.message.to_string(),
+        });
+        Ok(moves.filter(|moved| !moved.to.0.is_null()).take(most).collect())
     }
 
-    /// How a ref that exists has moved, newest first.
-    pub fn moves_of(&self, name: &str, most: usize) -> Result<Vec<HeadMove>> {
+    fn moves_through_git(&self, name: &str, most: usize) -> Result<Vec<HeadMove>> {
         let reflog = ["--walk-reflogs", "--format=%H %gs", &format!("-{most}"), name, "--"];
         let read = |item: &String| {
             let (to, why) = item.split_once(' ')?;

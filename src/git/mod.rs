@@ -25,6 +25,7 @@ mod ref_lock;
 mod refs;
 mod remote;
 mod repo;
+mod scratch_index;
 mod silence;
 pub mod staged;
 pub mod trees;

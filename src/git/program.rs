@@ -49,7 +49,7 @@ impl Repo {
         if self.context().var_os("GIT_DIR").is_none() {
             return git;
         }
-        git.env("GIT_DIR", self.git_dir()).env("GIT_WORK_TREE", self.root())
+        git.on_files(self.root(), self.git_dir())
     }
 }
 
@@ -70,16 +70,22 @@ impl Git {
         git.args(args)
     }
 
-    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+    /// At the top of these files and with this git folder, whatever their `.git` says.
+    pub(super) fn on_files(self, root: &Path, git_dir: &Path) -> Self {
+        self.with(|child| child.dir(root).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", root))
+    }
+
+    fn with(mut self, change: impl FnOnce(Child) -> Child) -> Self {
+        self.child = change(self.child);
+        self
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         let is_verb = |word: &&str| !word.starts_with('-') && !word.contains(['=', '/']);
-        let verb = self
+        self.verb = self
             .verb
             .or_else(|| arg.as_ref().to_str().filter(is_verb).map(str::to_owned));
-        Self {
-            child: self.child.arg(arg),
-            verb,
-            ..self
-        }
+        self.with(|child| child.arg(arg))
     }
 
     pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -87,50 +93,32 @@ impl Git {
     }
 
     pub fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        Self {
-            child: self.child.env(name, value),
-            ..self
-        }
+        self.with(|child| child.env(name, value))
     }
 
     pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self {
-            child: self.child.stdin(bytes),
-            ..self
-        }
+        self.with(|child| child.stdin(bytes))
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self {
-            child: self.child.timeout(timeout),
-            ..self
-        }
+        self.with(|child| child.timeout(timeout))
     }
 
     pub fn scope(self, scope: Scope) -> Self {
-        Self {
-            child: self.child.scope(scope),
-            ..self
-        }
+        self.with(|child| child.scope(scope))
     }
 
     pub(super) fn in_group(self, group: Option<Arc<Group>>) -> Self {
-        Self {
-            child: self.child.in_group(group),
-            ..self
-        }
+        self.with(|child| child.in_group(group))
     }
 
     /// For a git that writes a ref, the config or the user's index. It is not cut short with us, since a lock file
     /// that it left would stop other gits, and `held` is not free for our successor until it has ended.
     pub(super) fn locking(self, held: Option<&fs::Lock>) -> Self {
-        let child = match held {
-            Some(lock) => self.child.keeping(lock),
-            None => self.child,
-        };
-        Self {
-            child: child.scope(Scope::Lenient),
-            ..self
+        let git = self.scope(Scope::Lenient);
+        match held {
+            Some(lock) => git.with(|child| child.keeping(lock)),
+            None => git,
         }
     }
 

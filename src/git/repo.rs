@@ -8,6 +8,9 @@ use super::{Error, Result};
 use crate::base::context::Context;
 use crate::base::text;
 
+/// A command reads HEAD's commit, its trees and the plan many times over.
+const OBJECT_CACHE_BYTES: usize = 1 << 20;
+
 /// One worktree of a repository. It belongs to one thread; another thread opens its own with [`Repo::at`].
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -48,7 +51,8 @@ impl Repo {
     }
 
     fn open(search: Search<'_>) -> Result<Self> {
-        let gix = search.open()?;
+        let mut gix = search.open()?;
+        gix.object_cache_size(OBJECT_CACHE_BYTES);
         let path = || search.folder.to_owned();
         let real = |part: &Path| {
             part.canonicalize().map_err(|error| Error::Open {
@@ -72,6 +76,14 @@ impl Repo {
             git_dir,
             common_dir,
         })
+    }
+
+    /// The same worktree, under another context.
+    pub fn within(&self, context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            ..self.clone()
+        }
     }
 
     /// The context that it was opened with.

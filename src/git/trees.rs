@@ -7,6 +7,7 @@ use gix::objs::Kind;
 use super::error::Doing;
 use super::{Oid, Repo, Result};
 use crate::base::text;
+use crate::git::scratch_index::ScratchIndex;
 
 /// Equal for two commits whose files are the same, apart from those that were left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -184,13 +185,8 @@ impl Repo {
             let Version { mode, id } = version.unwrap_or(Version { mode: 0, id: commit });
             lines.extend([format!("{mode:o} {id}\t").as_bytes(), &path.0, b"\0"].concat());
         }
-        let folder = tempfile::tempdir_in(self.context().temp_dir()).writing("a temporary index")?;
-        let git = |args: &[&str]| {
-            self.git(super::checkout::PLAIN)
-                .args(["-c", "core.splitIndex=false"])
-                .args(args)
-                .env("GIT_INDEX_FILE", folder.path().join("index"))
-        };
+        let index = ScratchIndex::new(self)?;
+        let git = |args: &[&str]| index.git(&super::checkout::PLAIN).args(args);
         git(&["read-tree", &commit.to_string()]).run()?;
         git(&["update-index", "-z", "--index-info"]).stdin(lines).run()?;
         let tree = git(&["write-tree", "--missing-ok"]).oid()?;

@@ -5,6 +5,7 @@ use super::queue::Queue;
 use super::record::Completions;
 use super::target::{Error, Published, PullRequest, Sent, Target};
 use crate::base::error::Result;
+use crate::base::text;
 use crate::git::Oid;
 use crate::project::Project;
 
@@ -57,7 +58,7 @@ impl Queue {
                 Published::new(project, remote, &amendment.branch).replace(commit, no_rows)?;
                 let (title, body) = amendment.message.split_once("\n\n").unwrap_or((&amendment.message, ""));
                 // A person's words are indented, so that a server shows them as they are.
-                let body = body.lines().map(|line| format!("    {line}\n")).collect();
+                let body = text::indented(body, "    ");
                 let request = PullRequest::new(amendment.branch.clone(), title.to_owned(), body);
                 return Ok(Some(Reached::Request(request.open(project, &project.settings()?)?)));
             }

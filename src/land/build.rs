@@ -3,7 +3,7 @@
 use snafu::Snafu;
 
 use super::error::Error;
-use super::plans::{merge_plans, plan_at};
+use super::plans::merge_plans;
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::text;
 use crate::git::Oid;
@@ -144,11 +144,8 @@ fn graft(project: &Project, base: Oid, work: Oid, onto: Oid) -> Result<Merged> {
     let path = project.plan.as_str();
     let mut merged = project.repo.graft(base, work, onto)?;
     if merged.conflicts.iter().any(|file| file == path)
-        && let (Some(base), Some(ours), Some(theirs)) = (
-            plan_at(project, base)?,
-            plan_at(project, onto)?,
-            plan_at(project, work)?,
-        )
+        && let (Some(base), Some(ours), Some(theirs)) =
+            (project.plan_at(base)?, project.plan_at(onto)?, project.plan_at(work)?)
         && let Some(text) = merge_plans([&base, &ours, &theirs])
     {
         merged.tree = project.repo.tree_with(merged.tree, path, text.as_bytes())?;

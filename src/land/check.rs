@@ -29,11 +29,6 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// Any new test turns a default proof green, so what was weighed as another row's work says nothing of this one.
-    pub(super) fn may_share_work(&self) -> bool {
-        !self.allow.contains(&Doubt::AlreadyFailing)
-    }
-
     /// What completes the row on the board.
     pub fn action(&self, proven: Proven) -> action::Accept {
         action::Accept {
@@ -101,6 +96,8 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Request) -> Result<Checked> {
         Some(Proof::Cmd(argv)) => (RowKind::Task, Some(argv)),
         _ => (RowKind::Observed, None),
     };
+    let has_same_proof =
+        |other: &Row<'_>| other.id != row.id && other.is_completed() && other.proof_text() == row.proof_text();
     Ok(Checked {
         row: row.id,
         seat: seat.clone(),
@@ -111,6 +108,7 @@ pub fn check(snapshot: &Snapshot<'_>, request: &Request) -> Result<Checked> {
             kind,
             command,
             paths,
+            shares_proof: snapshot.plan.rows().iter().any(has_same_proof),
         },
         allow: pinned.map_or_else(|| row.allow(), |claim| claim.allow.clone()),
         origin: claim

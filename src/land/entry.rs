@@ -5,8 +5,8 @@ use super::check::{Checked, check};
 use super::completion::Completion;
 use super::error::Error;
 use super::outcome::Refusal;
-use super::plans::{ServedPlan, merge_plans, plan_at};
-use super::prove::{Base, Prove, prove};
+use super::plans::{ServedPlan, merge_plans};
+use super::prove::Attempt;
 use super::request::{BranchWork, Request, Work};
 use super::target::Target;
 use super::verdict::Verdict;
@@ -14,11 +14,10 @@ use crate::base::context::CancelToken;
 use crate::base::error::Result;
 use crate::base::{fault, text};
 use crate::board::claim::Proven;
-use crate::config::{Settings, Strictness};
+use crate::config::Settings;
 use crate::evidence::proof::Provers;
-use crate::evidence::{self, Doubted, Receipt};
 use crate::git::Oid;
-use crate::plan::{Doubt, Plan, Row};
+use crate::plan::{Plan, Row};
 use crate::project::commit_message::CommitMessage;
 use crate::project::{Project, closing_line};
 use crate::status::Snapshot;
@@ -32,7 +31,8 @@ pub struct Entry {
     /// The row's own words.
     pub text: String,
     pub settings: Settings,
-    given_base: Option<Oid>,
+    /// Where the work starts, if a person has said so.
+    pub given_base: Option<Oid>,
 }
 
 impl Entry {
@@ -57,13 +57,16 @@ impl Entry {
             changes.tip = branch.tip;
             changes.shape = branch.shape.clone();
             changes.branch.clone_from(&branch.name);
-            if let Some((before, after)) = plan_at(project, changes.base)?.zip(plan_at(project, branch.tip)?) {
+            if let Some((before, after)) = project.plan_at(changes.base)?.zip(project.plan_at(branch.tip)?) {
                 // A receipt names a commit of the branch, which a rebase would replace.
                 if matches!(branch.shape, Shape::Rebase) && completes_a_row(&before, &after) {
                     changes.shape = Shape::Merge;
                 }
                 edited = merge_plans([&before, &served.text, &after]);
             }
+        }
+        if request.shown.is_some_and(|shown| shown != changes.tip) {
+            return Err(Error::Changed { row: request.row }.into());
         }
         let plan = edited.as_deref().unwrap_or(&served.text);
         let (checked, text) = check_row(project, &request, plan, &served.text)?;
@@ -96,84 +99,18 @@ impl Entry {
         };
         built(commit)?;
         fault::point("run-rebased");
-        let context = project.context().with_cancel(cancel);
-        let project = Project::at(&context, project.repo.root(), project.plan.clone())?;
-        let mut verdict = prove(&project, provers, &self.what_to_prove(on, commit))?;
-        self.weigh_from_first_base(&project, provers, &mut verdict)?;
-        if !verdict.passes() {
+        let project = &project.within(&project.context().with_cancel(cancel));
+        let verdict = Attempt {
+            project,
+            provers,
+            entry: self,
+            commit,
+        }
+        .prove(on)?;
+        if !verdict.weighed.passes() {
             return Ok(Err(Refusal::Verdict(Box::new(verdict))));
         }
         Ok(Ok(verdict))
-    }
-
-    /// The row's test may be green already through its own earlier work, which has landed or went with another row's.
-    /// The base of that work still shows it going from red to green. Every other doubt is about the new work alone.
-    fn weigh_from_first_base(&self, project: &Project, provers: &Provers, verdict: &mut Verdict) -> Result<()> {
-        let is_green = |doubted: &Doubted| doubted.doubt == Doubt::AlreadyGreen && !doubted.allowed;
-        if !verdict.evidence.doubts.iter().any(is_green) {
-            return Ok(());
-        }
-        let first_base = match self.base_before_landing(project, verdict)? {
-            None => self.base_of_shared_work(project, provers, verdict.commit)?,
-            found => found,
-        };
-        let Some(first_base) = first_base else { return Ok(()) };
-        let from_first = Prove {
-            base: Base::Exact(first_base),
-            ..self.what_to_prove(first_base, verdict.commit)
-        };
-        let shown = prove(project, provers, &from_first)?.evidence;
-        if shown.failed_without_work {
-            verdict.evidence.doubts.retain(|doubted| !is_green(doubted));
-            verdict.evidence.failed_without_work = true;
-            verdict.evidence.red_to_green = shown.red_to_green;
-        }
-        Ok(())
-    }
-
-    /// The row's first base, if it has landed since and was sent back.
-    fn base_before_landing(&self, project: &Project, verdict: &Verdict) -> Result<Option<Oid>> {
-        let repo = &project.repo;
-        let text = plan_at(project, verdict.commit)?.unwrap_or_default();
-        let receipt = Receipt::newest(&Plan::parse(&text), verdict.row).and_then(|receipt| receipt.commit);
-        let landed = receipt.map(|digits| repo.find_commit(digits)).transpose()?;
-        let has_landed_since = |base| landed.is_some_and(|landed| landed.is_none_or(|it| !repo.contains(base, it)));
-        let first_base = self.checked.origin.base;
-        Ok(first_base.filter(|&base| repo.is_commit(base) && has_landed_since(base)))
-    }
-
-    /// Where the work at HEAD starts, if some of its commits were weighed as another row's.
-    fn base_of_shared_work(&self, project: &Project, provers: &Provers, head: Oid) -> Result<Option<Oid>> {
-        if !matches!(self.request.work, Work::Head) || self.given_base.is_some() || !self.checked.may_share_work() {
-            return Ok(None);
-        }
-        let (row, origin) = (self.checked.row, self.checked.origin.with_shared_work());
-        let base = evidence::base_of_work(&project.repo, row, &origin, head, &|file| provers.is_plan(file))?;
-        Ok(base.filter(|base| base.is_shared).map(|base| base.commit))
-    }
-
-    fn what_to_prove(&self, on: Oid, commit: Oid) -> Prove<'_> {
-        let request = &self.request;
-        let base = match (&request.work, self.given_base) {
-            (Work::Arrived { .. }, _) => Base::Arrived,
-            (_, Some(given)) => Base::Given(given),
-            (Work::Head, None) => Base::OfClaim,
-            (Work::Branch(_), None) => Base::Exact(on),
-        };
-        let mut prove = Prove {
-            strictness: request.strictness,
-            allow: request.allow.clone(),
-            weighs_all: request.dry_run,
-            timeout: request.timeout,
-            ..Prove::new(&self.checked, base, commit, &self.settings)
-        };
-        if let (Base::Arrived, Some(recorded)) = (base, self.recorded()) {
-            // No doubt may be new since the work was judged.
-            let earlier = Receipt::evidence_in(&recorded.proven.receipt).doubts;
-            prove.allow.extend(earlier.iter().map(|doubted| doubted.doubt));
-            prove.strictness = Strictness::Cheats;
-        }
-        prove
     }
 
     /// The completion that the board had when the row entered.
@@ -195,7 +132,7 @@ impl Entry {
     /// includes its proof, as it would once it has landed.
     pub fn guess(&self, project: &Project, commit: Oid) -> Result<Oid> {
         let repo = &project.repo;
-        let Some(text) = plan_at(project, commit)? else {
+        let Some(text) = project.plan_at(commit)? else {
             return Ok(commit);
         };
         let completed = self.trial_completion(project, commit).apply(&text)?;

@@ -57,6 +57,8 @@ pub enum Error {
     Reverted { row: RowId },
     #[snafu(display("what would land for {row} is not what was proven"))]
     NotAsProven { row: RowId },
+    #[snafu(display("the work on {row} has changed since it was shown"))]
+    Changed { row: RowId },
     #[snafu(display("{row} has been claimed anew since this work began"))]
     ClaimReplaced { row: RowId },
     #[snafu(display("{branch} builds on the commit {}, which {target} has dropped or was never sent", lost.short()))]
@@ -117,6 +119,9 @@ impl Advise for Error {
                 Code::CommitFailed.advise("fix that, then run the same command again; the pass is kept for these files")
             }
             Self::NotAsProven { .. } => Code::Contended.advise("run the same command again"),
+            Self::Changed { row } => {
+                Code::HeadMoved.advise(hint!["look at it again with ", Command::new("diff").row(*row)])
+            }
             Self::ClaimReplaced { row } => Code::NotOwner.advise(hint![Command::new("log").row(*row), " says by whom"]),
             Self::OnDropped { branch, target, lost } => Code::TargetRewritten.advise(then_again(&format!(
                 "run `git rebase --onto {} {} {}`",

@@ -12,7 +12,7 @@ use super::request::Work;
 use super::target::{Published, PullRequest, RemoteBranch, Target};
 use super::verdict::Verdict;
 use crate::base::error::Result;
-use crate::base::fault;
+use crate::base::{fault, text};
 use crate::evidence::proof::Provers;
 use crate::evidence::{Receipt, ReceiptNote};
 use crate::git::Oid;
@@ -78,7 +78,7 @@ impl Passed {
         let row = self.verdict.row;
         let mut completion = self.entry.recorded().ok_or(Error::NotProven { row })?;
         let mut notes = self.verdict.notes.clone();
-        if !is_found && self.verdict.ran.is_none() {
+        if !is_found && self.verdict.weighed.ran.is_none() {
             notes.push(ReceiptNote::WorkNotFound);
         }
         for note in notes {
@@ -95,7 +95,7 @@ impl Passed {
             return completion.message(text);
         }
         let message = CommitMessage::plan(format!("Land {}: {text}", request.row)).row(request.row);
-        match self.verdict.ran {
+        match self.verdict.weighed.ran {
             Some(_) => message.paragraph(format!("The proof passed again on {}.", self.on.short())),
             None => message,
         }
@@ -163,9 +163,11 @@ impl Passed {
         }
         // All text from the engine or the proof is indented, so that a server shows it as it is and acts on none of it.
         let words = words.worded(&Default::default());
-        let indented = |line| format!("    {line}").trim_end().to_owned();
-        let lines: Vec<_> = words.trim().lines().map(indented).collect();
-        let body = format!("{}\n\n{}\n", lines.join("\n"), closing_line(request.row));
+        let body = format!(
+            "{}\n{}\n",
+            text::indented(words.trim(), "    "),
+            closing_line(request.row)
+        );
         let title = changes.message.lines().next().unwrap_or_default();
         PullRequest::new(changes.branch.clone(), title.to_owned(), body).open(project, &self.entry.settings)
     }

@@ -6,12 +6,6 @@ use crate::git::Oid;
 use crate::plan;
 use crate::project::Project;
 
-/// The plan as a commit has it.
-pub fn plan_at(project: &Project, commit: Oid) -> Result<Option<String>> {
-    let bytes = project.repo.file_at(commit, project.plan.as_str(), plan::MAX_BYTES)?;
-    bytes.map(|bytes| project.decode(bytes)).transpose()
-}
-
 /// `[base, ours, theirs]` merged, or `None` if they conflict.
 pub fn merge_plans(texts: [&str; 3]) -> Option<String> {
     // The length of a conflict marker, which is never written: a merge that needs one is refused.

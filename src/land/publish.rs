@@ -9,7 +9,7 @@ use super::record::Completions;
 use super::target::{Branch, Sent, Synced, Target, head};
 use crate::base::error::{Exit, Result};
 use crate::base::fault;
-use crate::board::{Board, JournalId};
+use crate::board::Board;
 use crate::evidence::proof::Provers;
 use crate::git::Oid;
 use crate::project::Project;
@@ -125,11 +125,11 @@ impl Publisher<'_> {
         if owed.is_empty() {
             return Ok(completion);
         }
-        let Project { repo, plan } = self.project;
+
         owed.record_each(self.project)?;
         fault::point("fenced");
         let row = completion.row;
-        let journal = Board::of(repo).journal(JournalId::of_row(plan.key(), row))?;
+        let journal = self.project.journal(row)?;
         let recorded = journal.state.record().and_then(Completion::of);
         Ok(recorded.ok_or(Error::NotProven { row })?)
     }

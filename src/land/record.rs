@@ -5,7 +5,7 @@ use crate::base::id::RowId;
 use crate::base::time::{Span, Stamp};
 use crate::board::claim::action::Accept;
 use crate::board::claim::{Claim, Proven};
-use crate::board::{Board, JournalId, Mode, Prepared, Writer};
+use crate::board::{Board, Mode, Prepared, Writer};
 use crate::evidence::{Receipt, ReceiptKind};
 use crate::git::{Pushed, Remote};
 use crate::project::Project;
@@ -51,9 +51,9 @@ impl Completions {
     }
 
     /// Fails unless each claim still stands, as far as this clone has heard.
-    pub fn check_owned(&self, project: &Project, board: &Board<'_>) -> Result<()> {
+    pub fn check_owned(&self, project: &Project) -> Result<()> {
         for (accept, _) in &self.rows {
-            let journal = board.journal(JournalId::of_row(project.plan.key(), accept.row))?;
+            let journal = project.journal(accept.row)?;
             journal.state.owned_by(accept.row, &accept.seat)?;
         }
         Ok(())
@@ -88,7 +88,7 @@ impl Completions {
         let writer = Writer::new(&board, &project.settings()?, self.mode)?;
         for (accept, time) in &self.rows {
             let is_recorded = || -> Result<bool> {
-                let journal = board.journal(JournalId::of_row(project.plan.key(), accept.row))?;
+                let journal = project.journal(accept.row)?;
                 let claim = journal.state.claim();
                 Ok(claim.is_some_and(|claim| Some(claim.id) == accept.claim && claim.proven().is_some()))
             };

@@ -27,6 +27,8 @@ pub struct Request {
     pub allow: Vec<Doubt>,
     /// The person who has approved the work, whom the receipt names.
     pub approved_by: Option<String>,
+    /// The last commit of the work that they were shown, if that is to be taken as it is.
+    pub shown: Option<Oid>,
     /// What the receipt says of an examiner.
     pub examined: Option<String>,
     /// The examiner's tests, which land with the work wherever the row's paths end.
@@ -89,6 +91,7 @@ impl Request {
             strictness: Strictness::Off,
             allow: Vec::new(),
             approved_by: None,
+            shown: None,
             examined: None,
             examiners_files: Vec::new(),
             passes_screen: false,

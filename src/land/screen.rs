@@ -12,13 +12,11 @@ use snafu::Snafu;
 
 use super::build::Changes;
 use super::check::Checked;
-use super::plans::plan_at;
 use super::request::Request;
 use crate::base::error::{Advice, Advise, Code, Failure, Result};
 use crate::base::hint::{Command, Hint, hint, then_again};
 use crate::base::id::{PlanPath, RowId};
 use crate::base::{person, text};
-use crate::board::{Board, JournalId};
 use crate::engine::calls::task::{Forbidden, forbidden_change};
 use crate::evidence;
 use crate::git::Oid;
@@ -183,7 +181,7 @@ pub fn screen(
 /// Fails if a branch whose work did not land must not leave this machine either. A pushed workflow runs on any branch.
 pub fn screen_for_push(project: &Project, row: Option<RowId>, base: Oid, tip: Oid) -> Result<()> {
     let files = project.repo.changed_files(base, tip)?;
-    let plan = plan_at(project, base)?.unwrap_or_default();
+    let plan = project.plan_at(base)?.unwrap_or_default();
     let paths = row.and_then(|row| Plan::parse(&plan).row(row).map(Row::paths));
     let mut found = private_files(project, base, &files)?;
     found.extend(secrets(project, row, [base, tip], Reach::History)?);
@@ -244,17 +242,17 @@ fn changed_row(
     tip: Oid,
 ) -> Result<Option<Objection>> {
     let owner = project.with_plan(plan.clone());
-    let before = plan_at(&owner, changes.base)?.unwrap_or_default();
-    let after = plan_at(&owner, tip)?.unwrap_or_default();
+    let before = owner.plan_at(changes.base)?.unwrap_or_default();
+    let after = owner.plan_at(tip)?.unwrap_or_default();
     let (before, after) = (Plan::parse(&before), Plan::parse(&after));
-    let board = Board::of(&project.repo);
+
     for old in before.rows() {
         let is_own = *plan == project.plan && old.id == request.row;
         let new = after.row(old.id);
         let Some(what) = difference((&before, old), (&after, new)) else {
             continue;
         };
-        let journal = board.journal(JournalId::of_row(plan.key(), old.id))?;
+        let journal = owner.journal(old.id)?;
         let claim = journal.state.claim();
         let branch = changes.branch.clone();
         let row = old.id;

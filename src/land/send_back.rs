@@ -18,7 +18,7 @@ use crate::base::{fault, text};
 use crate::board::claim::action::{Return, Throw};
 use crate::board::claim::{Claim, MAX_NOTE, Reopen};
 use crate::board::{Mode, Writer};
-use crate::evidence;
+use crate::evidence::{self, Work};
 use crate::git::Oid;
 use crate::plan::{self, Row};
 use crate::project::Project;
@@ -37,8 +37,7 @@ pub enum Error {
     NoWork { row: RowId },
     #[snafu(display("the history does not show which commits are the work on {row}"))]
     NotFound { row: RowId },
-    #[snafu(display("the work on {row} has changed since it was shown"))]
-    Changed { row: RowId },
+
     #[snafu(display("{row} cannot be reverted, since later work has changed {}", text::list(files, 8)))]
     Conflict { row: RowId, files: Vec<String> },
     #[snafu(display("the work on {row} is open in {}", folder.display()))]
@@ -56,9 +55,7 @@ impl Advise for Error {
                 "revert them with `git revert`, then run ",
                 Command::new("reopen").row(*row)
             ]),
-            Self::Changed { row } => {
-                Code::HeadMoved.advise(hint!["look at it again with ", Command::new("diff").row(*row)])
-            }
+
             Self::Conflict { row, .. } => Code::Conflict.advise(hint![
                 "nothing was changed; reject the later rows first, or have an engine take it out with ",
                 redo(row)
@@ -97,13 +94,6 @@ pub struct SentBack {
     pub reached: Option<Reached>,
     /// The ref that keeps rejected work which had not landed.
     pub kept_as: Option<String>,
-}
-
-/// What changed from `base` to `tip`.
-#[derive(Clone, Copy)]
-struct Work {
-    base: Oid,
-    tip: Oid,
 }
 
 /// Where the work is.
@@ -196,7 +186,7 @@ impl Queue {
             Found::Gone => None,
         };
         if request.seen.zip(shown).is_some_and(|(seen, shown)| seen != shown) {
-            return Err(Error::Changed { row }.into());
+            return Err(super::Error::Changed { row }.into());
         }
         match (found, request.decision) {
             (Found::Landed(work), Decision::Reject) if work.is_empty() => Err(Error::NotFound { row }.into()),
@@ -207,14 +197,12 @@ impl Queue {
                     .check_room(project, tip, project.repo.scratch_commit(tree, tip)?)
             }
             (Found::Waiting(kept), Decision::Reject) => {
-                let is_ours = |name: &str| {
-                    [Holder::Run, Holder::Seat]
-                        .iter()
-                        .any(|holder| holder.branch(&project.plan, row) == name)
+                let ours = [Holder::Run, Holder::Seat].map(|holder| holder.branch(&project.plan, row));
+                let Some(branch) = kept.branch.as_ref().filter(|branch| ours.contains(branch)) else {
+                    return Ok(());
                 };
-                let mut in_use = project.repo.checked_out_branches()?.into_iter();
-                match in_use.find(|(_, name)| is_ours(name) && kept.branch.as_ref() == Some(name)) {
-                    Some((folder, _)) => Err(Error::Open { row, folder }.into()),
+                match project.repo.worktree_with(branch)? {
+                    Some(folder) => Err(Error::Open { row, folder }.into()),
                     None => Ok(()),
                 }
             }
@@ -252,10 +240,10 @@ impl Queue {
     /// Deletes the branches that we made for the row, here and at the remote, once another ref keeps each.
     fn drop_branches(&self, project: &Project, row: RowId) -> Result<()> {
         let repo = &project.repo;
-        let in_use = repo.checked_out_branches()?;
+
         for branch in [Holder::Run, Holder::Seat].map(|holder| holder.branch(&project.plan, row)) {
             let Some(tip) = repo.branch_tip(&branch)? else { continue };
-            if in_use.iter().any(|(_, name)| *name == branch) {
+            if repo.worktree_with(&branch)?.is_some() {
                 continue;
             }
             keep(project, row, tip)?;

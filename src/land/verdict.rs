@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::board::claim::Proven;
 use crate::config::Detectable;
 use crate::evidence::proof::{self, Ran};
-use crate::evidence::{Evidence, Receipt, ReceiptNote};
+use crate::evidence::{Receipt, ReceiptNote, Weighed};
 use crate::git::Oid;
 use crate::git::trees::ContentId;
 use crate::plan::Doubt;
@@ -33,58 +33,44 @@ pub struct Verdict {
     pub commit: Oid,
     /// Its files, plans aside. The verdict holds for any commit that has the same.
     pub content: ContentId,
-    /// The proof, or the set-up if that failed. `None` for a `read` or `gate` row.
-    pub ran: Option<Ran>,
-    /// Whether that passed, or failed only where it may.
-    pub(super) is_proven: bool,
-    /// `accept.suite`, if the work broke it.
-    pub failed_suite: Option<Ran>,
-    pub evidence: Evidence,
+    pub weighed: Weighed,
     pub notes: Vec<ReceiptNote>,
     pub(super) observed: Option<String>,
 }
 
 impl Verdict {
-    /// Whether the row may complete.
-    pub fn passes(&self) -> bool {
-        self.failed_run().is_none() && self.evidence.refusals().next().is_none()
-    }
-
     /// Whether a doubt is why it may not. A failed proof comes before every doubt but `outside-paths`, and a failed
     /// suite before those that do not say what broke.
     pub fn is_doubted(&self) -> bool {
-        let has_failed = self.failed_run().is_some();
-        let comes_first = |doubt| doubt == Doubt::OutsidePaths || (doubt == Doubt::BreaksEarlier && self.is_proven);
-        self.evidence
+        let has_failed = self.weighed.failed_run().is_some();
+        let comes_first =
+            |doubt| doubt == Doubt::OutsidePaths || (doubt == Doubt::BreaksEarlier && self.weighed.is_proven);
+        self.weighed
+            .evidence
             .refusals()
             .any(|doubted| !has_failed || comes_first(doubted.doubt))
-    }
-
-    /// The set-up, proof or suite that failed.
-    pub fn failed_run(&self) -> Option<&Ran> {
-        let failed_proof = self.ran.as_ref().filter(|_| !self.is_proven);
-        failed_proof.or(self.failed_suite.as_ref())
     }
 
     /// Why the row may not complete.
     pub fn failure(&self) -> Option<Failure> {
         if self.is_doubted() {
-            let doubts = self.evidence.refusals().cloned().collect();
+            let doubts = self.weighed.evidence.refusals().cloned().collect();
             return Some(Error::Doubted { row: self.row, doubts }.into());
         }
         let broken = self
+            .weighed
             .evidence
             .doubts
             .iter()
             .filter(|doubted| doubted.doubt == Doubt::BreaksEarlier);
-        let failed = self.failed_run()?.failure(self.commit);
+        let failed = self.weighed.failed_run()?.failure(self.commit);
         Some(failed.with_lines(broken).into())
     }
 
     /// What an engine is told, so that it can mend the work. Empty if the row may complete.
     pub fn complaint(&self) -> String {
         let mut lines = Vec::new();
-        for doubted in self.evidence.refusals() {
+        for doubted in self.weighed.evidence.refusals() {
             lines.push(format!(
                 "It was refused because {}: {}.{}",
                 doubted.why,
@@ -92,7 +78,7 @@ impl Verdict {
                 doubted.details(5, 30)
             ));
         }
-        if let Some(ran) = self.failed_run() {
+        if let Some(ran) = self.weighed.failed_run() {
             let failure = ran.failure(self.commit);
             lines.push(format!(
                 "But {failure}\nThe end of its output:\n{}",
@@ -104,8 +90,8 @@ impl Verdict {
 
     /// One line for each thing that a reviewer should know beyond the pass.
     pub fn warnings(&self) -> Vec<String> {
-        let mut lines: Vec<_> = self.evidence.doubts.iter().map(ToString::to_string).collect();
-        lines.extend(self.evidence.remarks());
+        let mut lines: Vec<_> = self.weighed.evidence.doubts.iter().map(ToString::to_string).collect();
+        lines.extend(self.weighed.evidence.remarks());
         let suite = self
             .notes
             .iter()
@@ -117,11 +103,17 @@ impl Verdict {
     /// The evidence in a few lines, as for a pull request.
     pub fn summary(&self) -> Vec<String> {
         let ran = |ran: &Ran| format!("{} {} in {:.1} s: {}", ran.step, ran.outcome, ran.seconds, ran.command);
-        let mut lines: Vec<_> = self.ran.iter().chain(&self.failed_suite).map(ran).collect();
-        if !self.evidence.red_to_green.is_empty() {
-            let tests = text::list(&self.evidence.red_to_green, 5);
+        let mut lines: Vec<_> = self
+            .weighed
+            .ran
+            .iter()
+            .chain(&self.weighed.failed_suite)
+            .map(ran)
+            .collect();
+        if !self.weighed.evidence.red_to_green.is_empty() {
+            let tests = text::list(&self.weighed.evidence.red_to_green, 5);
             lines.push(format!("went from red to green: {tests}"));
-        } else if self.evidence.failed_without_work {
+        } else if self.weighed.evidence.failed_without_work {
             lines.push("the proof failed without the work".to_owned());
         }
         lines.extend(self.warnings());
@@ -137,7 +129,7 @@ impl Verdict {
                 commit,
                 &self.seat,
                 &self.notes,
-                &self.evidence,
+                &self.weighed.evidence,
                 self.observed.as_deref(),
             ),
         }

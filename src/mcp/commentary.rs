@@ -1,7 +1,8 @@
 //! What an operation says while it works, kept for the model to read beside the result.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::stdio;
@@ -31,18 +32,18 @@ struct Said {
 impl Commentary {
     /// What the operation is doing now, for a progress notification.
     pub fn step(&self) -> String {
-        self.said().step.clone().unwrap_or_else(|| "working".to_owned())
+        self.0.lock().step.clone().unwrap_or_else(|| "working".to_owned())
     }
 
     /// The notes and warnings, one a line.
     pub fn remarks(&self) -> Option<String> {
-        let said = self.said();
+        let said = self.0.lock();
         (!said.lines.is_empty()).then(|| said.lines.join("\n"))
     }
 
     /// The end of what the proof printed.
     pub fn output(&self) -> Option<String> {
-        let output = engine::redact(&text::from_bytes(&self.said().output));
+        let output = engine::redact(&text::from_bytes(&self.0.lock().output));
         let lines: Vec<_> = output
             .trim()
             .lines()
@@ -52,15 +53,11 @@ impl Commentary {
     }
 
     fn remark(&self, label: &str, words: &Hint) {
-        let mut said = self.said();
+        let mut said = self.0.lock();
         if said.lines.len() < MOST_LINES {
             said.lines
                 .push(format!("{label}: {}", text::bounded(&word(words), LINE_CHARS)));
         }
-    }
-
-    fn said(&self) -> MutexGuard<'_, Said> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -71,11 +68,11 @@ impl Sink for Commentary {
             Event::Warning(words) => self.remark("warning", words),
             Event::Debug(line) => stdio::log(&format!("debug: {}", text::clean(line))),
             Event::Output(bytes) => {
-                let output = &mut self.said().output;
+                let output = &mut self.0.lock().output;
                 output.extend_from_slice(bytes);
                 output.drain(..output.len().saturating_sub(OUTPUT_BYTES));
             }
-            Event::Proof(step) => self.said().step = Some(text::bounded(&step.to_string(), LINE_CHARS)),
+            Event::Proof(step) => self.0.lock().step = Some(text::bounded(&step.to_string(), LINE_CHARS)),
             Event::Run(_) => {}
         }
     }

@@ -8,7 +8,6 @@ use crate::base::hint::hint;
 use crate::base::id::{RowId, Seat};
 use crate::base::{person, text};
 use crate::board::claim::Proven;
-use crate::board::{Board, JournalId};
 use crate::config::AcceptMode;
 use crate::evidence::proof::Provers;
 use crate::evidence::{Evidence, Receipt};
@@ -19,7 +18,7 @@ use crate::land::target::{Branch, Error, Target};
 use crate::land::{self, BranchWork, Done, Outcome, Reached, Refusal, Request, ServedPlan, Shape, Work};
 use crate::plan::Plan;
 use crate::project::{Project, computer};
-use crate::run_log::{Cause, Records, Trouble};
+use crate::run_log::{Cause, Flags, Records, Trouble};
 use crate::status;
 use crate::workspace::clear_merged;
 use crate::workspace::seats::Binding;
@@ -192,7 +191,7 @@ fn keep_for_approval(home: &Project, queue: &Queue, request: &Request, refusal: 
         at: home.context().now(),
         kept: Some(branch.tip),
         row_hash: Trouble::hash_of(&plan, row),
-        flags: Vec::new(),
+        flags: Flags::default(),
         screened: true,
     };
     Ok(Records::of(&home.repo, &home.plan).set_trouble(home.context(), row.id, trouble)?)
@@ -241,19 +240,19 @@ impl Accepted {
         let Done {
             completion, verdict, ..
         } = done;
-        let journal = Board::of(&project.repo).journal(JournalId::of_row(project.plan.key(), completion.row))?;
+
         Ok(Self {
             row: completion.row,
             seat: completion.seat,
             evidence: match verdict {
-                Some(verdict) => verdict.evidence,
+                Some(verdict) => verdict.weighed.evidence,
                 None => Receipt::evidence_in(&completion.proven.receipt),
             },
             proven: completion.proven,
             landed: matches!(done.reached, Reached::Target(_)),
             changed: done.changed,
             pushed: false,
-            confirmed: journal.is_confirmed(),
+            confirmed: project.journal(completion.row)?.is_confirmed(),
             dry_run,
             had_worktree: false,
         })

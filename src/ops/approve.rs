@@ -16,7 +16,7 @@ use crate::git::Oid;
 use crate::plan::Row;
 use crate::project::Project;
 use crate::run::{self, Approval, Shown, Worked};
-use crate::run_log::{Records, Trouble};
+use crate::run_log::{Flags, Records, Trouble};
 use crate::status::{RowStatus, RowWork, Snapshot};
 use crate::workspace::Holder;
 
@@ -66,7 +66,7 @@ pub struct Approved {
 /// How the last run that took a row was started. What a person decides about the row goes the same way.
 #[derive(Debug, Default)]
 pub(super) struct Night {
-    flags: Vec<String>,
+    pub flags: Flags,
     target: Option<String>,
 }
 
@@ -77,10 +77,6 @@ impl Night {
             flags: run.setup.flags,
             target: Some(run.setup.target),
         }))
-    }
-
-    pub fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|word| word == flag)
     }
 }
 
@@ -128,6 +124,7 @@ pub fn approve(context: &Context, request: Approve) -> Result<Approved> {
         let mut merge = Accept::new(row, seat);
         merge.merge = true;
         merge.request.approved_by = Some(person.clone());
+        merge.request.shown = Some(shown.commit);
         merge.request.passes_screen = shown.was_screened;
         merge.request.allow = shown.doubts;
         let there = Project::at(&context.confining(), &folder, project.plan.clone())?;
@@ -179,7 +176,7 @@ fn shown(
     if !is_unchanged || seen.is_some_and(|seen| seen != commit) {
         return Err(Failure::from(run::Error::Changed { row: row.id }));
     }
-    let is_local = !night.has("--sync") && !night.has("--pr");
+    let is_local = !night.flags.syncs() && !night.flags.opens_requests();
     if let Some(target) = night.target.clone().filter(|_| is_local)
         && repo.branch_tip(&target)?.is_some()
         && repo.head()?.branch.as_ref() != Some(&target)
@@ -196,13 +193,15 @@ fn shown(
 /// The seat that holds the row and has its work checked out, with that folder. A run's job is no such seat.
 fn seat_at_work(snapshot: &Snapshot<'_>, row: &Row<'_>, work: Option<&RowWork>) -> Result<Option<(Seat, PathBuf)>> {
     let project = snapshot.project;
-    let journal = snapshot.board.journal(snapshot.journal_id(row.id))?;
-    let Some(claim) = journal.state.held() else {
+    let journal = project.journal(row.id)?;
+    let Some((claim, branch)) = journal.state.held().zip(work.and_then(|work| work.branch.as_ref())) else {
         return Ok(None);
     };
-    let branch = work.and_then(|work| work.branch.clone());
-    let branch = branch.filter(|branch| *branch != Holder::Run.branch(&project.plan, row.id));
-    let mut in_use = project.repo.checked_out_branches()?.into_iter();
-    let found = in_use.find(|(_, name)| Some(name) == branch.as_ref());
-    Ok(found.map(|(folder, _)| (claim.seat.clone(), folder)))
+    if *branch == Holder::Run.branch(&project.plan, row.id) {
+        return Ok(None);
+    }
+    Ok(project
+        .repo
+        .worktree_with(branch)?
+        .map(|folder| (claim.seat.clone(), folder)))
 }

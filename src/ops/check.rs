@@ -120,8 +120,10 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         .transpose()?;
     let uncommitted = repo.uncommitted_files()?;
     if !uncommitted.is_empty() {
-        let files: Vec<_> = uncommitted.iter().map(|file| text::bounded(file, 120)).collect();
-        context.warn(format!("not committed, and so not checked: {}", text::list(&files, 5)));
+        context.warn(format!(
+            "not committed, and so not checked: {}",
+            text::files(&uncommitted, 5)
+        ));
     }
     let _tidy = Tidy::of(repo);
     let provers = Provers::new(project, 1)?;
@@ -133,6 +135,7 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
             kind: RowKind::Task,
             command: Some(command.clone()),
             paths: Vec::new(),
+            shares_proof: false,
         },
         rules: &rules,
         conditions: &rules.conditions(context).with_timeout(request.timeout),
@@ -147,15 +150,12 @@ pub fn check(context: &Context, request: &CheckBranch) -> Result<CheckedBranch> 
         allowed,
         is_chore: request.chore,
     })?;
-    let failed_proof = weighed.ran.clone().filter(|_| !weighed.is_proven);
-    let failed = failed_proof.or(weighed.failed_suite);
-    let is_refused = weighed.evidence.refusals().next().is_some();
     let mut checked = CheckedBranch {
-        passes: failed.is_none() && !is_refused,
+        passes: weighed.passes(),
+        failed: weighed.failed_run().cloned(),
         base,
         commit,
         proof: weighed.ran,
-        failed,
         evidence: weighed.evidence,
         examined: None,
         patch: None,

@@ -203,7 +203,8 @@ fn prompt(project: &Project, plan: &Plan<'_>, row: &Row<'_>) -> Result<String> {
         .filter(|entry| entry.mentions(row.id) && !is_receipt(entry.line));
     facts.extend(notes.take(MOST).map(|note| format!("Note: {}", note.text)));
     facts.extend(
-        crate::engine::calls::claim_on(project, row.id)?
+        project
+            .claim_on(row.id)?
             .and_then(|claim| claim.note)
             .map(|note| format!("Note: {note}")),
     );
@@ -214,7 +215,10 @@ fn prompt(project: &Project, plan: &Plan<'_>, row: &Row<'_>) -> Result<String> {
         let files = repo.changed_files(work.base, work.tip)?;
         facts.push(format!("Files: {}", text::list(&files, MOST)));
     }
-    let mut mentions = repo.commits_saying(&row.id.to_string(), MOST)?;
+    let mut mentions = match repo.head()?.commit {
+        Some(head) => repo.commits_saying_below(head, &row.id.to_string(), MOST)?,
+        None => Vec::new(),
+    };
     mentions.retain(|mention| commits.iter().all(|commit| commit.id != mention.id));
     commits.extend(mentions);
     facts.extend(commits.iter().map(|commit| format!("Commit: {}", commit.message)));

@@ -272,7 +272,7 @@ pub fn report_row(context: &Context, request: RowRequest) -> Result<RowReport> {
             if transcript {
                 texts.insert(step.step, run.text_of(step)?);
             } else if matches!(step.action, Action::Proof { .. }) {
-                texts.insert(step.step, crate::run_log::last_lines(&run.text_of(step)?, OUTPUT_LINES));
+                texts.insert(step.step, text::last_lines(&run.text_of(step)?, OUTPUT_LINES, 300));
             }
         }
         // How the run ended concerns its other rows.

@@ -59,7 +59,7 @@ pub fn send_back(context: &Context, request: SendBack) -> Result<SentBack> {
     let project = &Project::open(context)?;
     let _lock = one_decision_at_a_time(project)?;
     let night = Night::of(project, request.row)?;
-    let destination = Destination::choose(night.has("--sync"), night.has("--pr"), &project.settings()?);
+    let destination = Destination::choose(night.flags.syncs(), night.flags.opens_requests(), &project.settings()?);
     let queue = Queue::new(project, destination, Provers::new(project, 1)?)?;
     queue.catch_up(project)?;
     let built_on_it = built_on(&Snapshot::new(project, &queue.plan(project)?.1), request.row)?;

@@ -6,11 +6,11 @@ use super::{Aim, Decision, Next};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::engine::redact;
-use crate::evidence;
+use crate::evidence::{self, Finding};
 use crate::git::Oid;
 use crate::git::history::{Body, FilePatch};
 use crate::plan::{Doubt, Row};
-use crate::run_log::{JudgedDoubt, Judgement, Place, RunHistory};
+use crate::run_log::{JudgedDoubt, Judgement, RunHistory};
 use crate::status::{self, Snapshot};
 
 const MOST_FILES: usize = 1000;
@@ -114,7 +114,7 @@ impl Work {
 
     /// Puts a doubt beside each of its places. A file has the doubt's own words only the first time.
     fn remark_on(&mut self, doubt: &JudgedDoubt) {
-        let nowhere = [Place::default()];
+        let nowhere = [Finding::default()];
         let places = if doubt.places.is_empty() {
             &nowhere[..]
         } else {

@@ -127,7 +127,6 @@ impl Project {
         let Some(head) = self.repo.head()?.commit else {
             return Ok(None);
         };
-        let bytes = self.repo.file_at(head, self.plan.as_str(), plan::MAX_BYTES)?;
-        bytes.map(|bytes| Ok((head, self.decode(bytes)?))).transpose()
+        Ok(self.plan_at(head)?.map(|text| (head, text)))
     }
 }

@@ -10,17 +10,19 @@ mod plan_files;
 mod secrets;
 pub mod stack;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use snafu::Snafu;
 
 use crate::base::context::{Context, Locator};
 use crate::base::error::{Advice, Advise, Code, Result};
 use crate::base::hint::{Command, hint};
-use crate::base::id::{EntityId, PlanPath};
+use crate::base::id::{EntityId, PlanPath, RowId};
 use crate::base::{fs, secret, text};
+use crate::board::claim::Claim;
+use crate::board::{Board, Journal, JournalId};
 use crate::config::Settings;
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::plan::{self, Plan};
 pub use commit_message::closing_line;
 pub use known::{Known, Lost};
@@ -163,6 +165,35 @@ impl Project {
                 .unwrap_or(&folder),
             64,
         )
+    }
+
+    /// The plan as a commit has it.
+    pub fn plan_at(&self, commit: Oid) -> Result<Option<String>> {
+        let bytes = self.repo.file_at(commit, self.plan.as_str(), plan::MAX_BYTES)?;
+        bytes.map(|bytes| self.decode(bytes)).transpose()
+    }
+
+    /// A row's journal, as far as this clone has heard.
+    pub fn journal(&self, row: RowId) -> Result<Journal> {
+        Ok(Board::of(&self.repo).journal(JournalId::of_row(self.plan.key(), row))?)
+    }
+
+    /// The newest claim on a row, even one that has ended.
+    pub fn claim_on(&self, row: RowId) -> Result<Option<Claim>> {
+        Ok(self.journal(row)?.state.claim().cloned())
+    }
+
+    /// The same plan and worktree, for an operation that has other rights or another cancel token.
+    pub fn within(&self, context: &Context) -> Self {
+        Self {
+            repo: self.repo.within(context),
+            plan: self.plan.clone(),
+        }
+    }
+
+    /// The same plan in another worktree.
+    pub fn in_worktree(&self, root: &Path) -> Result<Self> {
+        Self::at(self.context(), root, self.plan.clone())
     }
 
     /// Another plan of the same worktree.

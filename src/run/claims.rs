@@ -8,9 +8,9 @@ use std::time::Duration;
 use super::Run;
 use crate::base::context::CancelToken;
 use crate::base::error::{Code, Failure, Result};
+use crate::base::fs;
 use crate::base::id::{CloneId, RowId, Seat};
 use crate::base::time::Span;
-use crate::base::{fs, text};
 use crate::board::claim::action::{Renew, Return};
 use crate::board::claim::{Action, Claim, Decided, Record};
 use crate::board::{Board, Mode, Writer};
@@ -29,8 +29,7 @@ pub struct Identity {
 impl Identity {
     pub fn of(project: &Project, name: &Seat) -> Result<Self> {
         let mut clones = vec![Board::of(&project.repo).clone_id()];
-        let listed = fs::read(&project.repo.sidecar(PLACES), 1 << 20)?.unwrap_or_default();
-        let listed = text::from_bytes(&listed);
+        let listed = fs::read_text(&project.repo.sidecar(PLACES), 1 << 20)?;
         // While a listed folder exists, this clone is a copy of it and not the same clone.
         let former = listed.lines().filter_map(|line| line.split_once(' '));
         let former = former.filter(|(_, folder)| !Path::new(folder).exists());
@@ -44,7 +43,7 @@ impl Identity {
     /// Notes where the clone is, so that it knows its claims after a move.
     pub fn remember_place(project: &Project) -> Result<()> {
         let file = project.repo.sidecar(PLACES);
-        let listed = text::from_bytes(&fs::read(&file, 1 << 20)?.unwrap_or_default()).into_owned();
+        let listed = fs::read_text(&file, 1 << 20)?;
         let Some(folder) = project.repo.common_dir().to_str() else {
             return Ok(());
         };

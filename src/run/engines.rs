@@ -1,6 +1,6 @@
 //! A run's engines: their order, and which of them can work now.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::Mutex;
 
 use super::{Error, Request};
 use crate::base::error::{Failure, Result};
@@ -134,13 +134,13 @@ impl Engines {
 
     /// Whether no other job is already waiting until then.
     pub fn is_new_pause(&self, until: Stamp) -> bool {
-        let mut last = self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.paused_until.lock();
         last.replace(until) != Some(until)
     }
 
     /// A line for each engine, with the login and endpoint that it uses.
     pub fn introductions(&self) -> Vec<String> {
-        let absences = self.absences();
+        let absences = self.absences.lock();
         let each = self.workers.iter().zip(&self.logins).zip(absences.iter());
         let introduce = |((worker, login), absence): ((&Worker, &Option<String>), &Option<Absence>)| match absence {
             Some(absence) => format!("passing over {}: {}", worker.name(), absence.failure),
@@ -151,7 +151,7 @@ impl Engines {
 
     /// The first of `engines` that can work now.
     pub fn next(&self, engines: &[usize], now: Stamp) -> NextEngine {
-        let absences = self.absences();
+        let absences = self.absences.lock();
         let mut absent = Vec::new();
         for (engine, absence) in absences
             .iter()
@@ -172,10 +172,6 @@ impl Engines {
     }
 
     pub fn set_absent(&self, engine: usize, absence: Absence) {
-        self.absences()[engine] = Some(absence);
-    }
-
-    fn absences(&self) -> MutexGuard<'_, Vec<Option<Absence>>> {
-        self.absences.lock().unwrap_or_else(PoisonError::into_inner)
+        self.absences.lock()[engine] = Some(absence);
     }
 }

@@ -45,8 +45,6 @@ pub enum Error {
     Broken { rows: Vec<RowId>, target: String },
     #[snafu(display("a job ended on a fault in this program: {said}"))]
     Panicked { said: String },
-    #[snafu(display("interrupted"))]
-    Interrupted,
 }
 
 impl Advise for Error {
@@ -79,7 +77,6 @@ impl Advise for Error {
                 Code::VerifyFailed.advise(hint![Command::new("verify").flag("blame"), " finds what broke it"])
             }
             Self::Panicked { .. } => Code::Panicked.advise("please report this; the same command resumes"),
-            Self::Interrupted => Code::Interrupted.advise("the same command resumes"),
         }
     }
 }

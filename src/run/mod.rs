@@ -32,7 +32,7 @@ mod summary;
 mod sweep;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use crate::base::context::Context;
@@ -62,6 +62,7 @@ use claims::Identity;
 use engines::Engines;
 pub use error::Error;
 use notify::Notifier;
+use parking_lot::Mutex;
 pub use preview::{Preview, preview};
 pub use request::{Approval, Request, Shown};
 use scheduler::Scheduler;
@@ -134,7 +135,7 @@ pub fn run(context: &Context, request: &Request) -> Result<Ran> {
 
         let scheduler = Scheduler::new(run);
         side_by_side(&seats, seats.len(), |(job, seat)| scheduler.serve(*job, seat));
-        run.free_folders().clear();
+        run.free_folders.lock().clear();
         workspace::sweep(&project, &run.settings);
         workspace::clear_merged(&project, &request.name);
         let (rows, halt) = scheduler.finish();
@@ -213,10 +214,6 @@ impl<'a> Run<'a> {
     /// The user's worktree, opened for one thread.
     fn project(&self) -> Result<Project> {
         Project::at(self.context, &self.root, self.plan.clone())
-    }
-
-    fn free_folders(&self) -> MutexGuard<'_, Vec<JobFolder>> {
-        self.free_folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn chooser<'s>(&'s self, snapshot: &'s Snapshot<'s>, troubles: &'s Troubles) -> Result<Chooser<'s>> {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::choice::title;
@@ -120,7 +120,7 @@ impl Run<'_> {
             return;
         }
         let read = || -> Result<()> {
-            let mut known = self.notifier.known.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut known = self.notifier.known.lock();
             let (_, plan) = self.queue.plan(project)?;
             let snapshot = Snapshot::new(project, &plan);
             let list = snapshot.attention()?;

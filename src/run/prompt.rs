@@ -213,12 +213,8 @@ fn section(prompt: &mut String, heading: &str, body: &str) {
     if body.trim().is_empty() {
         return;
     }
-    *prompt += &format!("\n{}:\n", text::clean(heading));
-    for line in body.trim_matches('\n').lines() {
-        let kept: String = line.chars().filter(|&c| c == '\t' || !text::is_control(c)).collect();
-        *prompt += format!("  {kept}").trim_end();
-        prompt.push('\n');
-    }
+    let body = text::indented(body.trim_matches('\n'), "  ");
+    *prompt += &format!("\n{}:\n{body}", text::clean(heading));
 }
 
 fn item(words: &str) -> String {

@@ -9,6 +9,7 @@ use crate::engine::EngineChoice;
 use crate::engine::calls::Choices;
 use crate::git::Oid;
 use crate::plan::Doubt;
+use crate::run_log::Flags;
 
 #[derive(Debug)]
 pub struct Request {
@@ -49,7 +50,7 @@ pub struct Approval {
     pub person: String,
     pub rows: BTreeMap<RowId, Shown>,
     /// The [`Request::flags`] of the run that made the work.
-    pub flags: Vec<String>,
+    pub flags: Flags,
 }
 
 /// What a person was shown of a row's work.
@@ -64,7 +65,6 @@ pub struct Shown {
 impl Request {
     /// Lands approved work where the run that made it would have.
     pub fn approving(name: Seat, approval: Approval) -> Self {
-        let has = |flag: &str| approval.flags.iter().any(|word| word == flag);
         Self {
             name,
             rows: approval.rows.keys().copied().collect(),
@@ -72,7 +72,7 @@ impl Request {
             allow: Vec::new(),
             engines: Vec::new(),
             choices: Choices {
-                unconfined: has("--unconfined"),
+                unconfined: approval.flags.is_unconfined(),
                 ..Choices::default()
             },
             stall: Duration::from_secs(1200),
@@ -83,8 +83,8 @@ impl Request {
             deadline: None,
             lease: None,
             provers: None,
-            sync: has("--sync"),
-            pr: has("--pr"),
+            sync: approval.flags.syncs(),
+            pr: approval.flags.opens_requests(),
             hold: false,
             examiner: None,
             approval: Some(approval),
@@ -101,7 +101,7 @@ impl Request {
     }
 
     /// The words of its command line that say how a row is worked on.
-    pub fn flags(&self) -> Vec<String> {
+    pub fn flags(&self) -> Flags {
         if let Some(approval) = &self.approval {
             return approval.flags.clone();
         }
@@ -121,7 +121,7 @@ impl Request {
         words.switch("hold", self.hold);
         words.switch("sync", self.sync);
         words.switch("pr", self.pr);
-        words.0
+        Flags(words.0)
     }
 
     /// The words of its command line that say how much it takes on, but for its rows and its deadline.

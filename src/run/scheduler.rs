@@ -4,7 +4,6 @@ mod outage;
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::choice::Way;
@@ -12,7 +11,7 @@ use super::job::{Assignment, Ending, Job};
 use super::shared_push::SharedPush;
 use super::{Error, Run, Stop, Worked};
 use crate::base::context::CancelToken;
-use crate::base::error::{Code, Failure, Result};
+use crate::base::error::{Code, Failure, Interrupted, Result};
 use crate::base::id::{self, RowId, Seat};
 use crate::base::{fault, text};
 use crate::board;
@@ -25,6 +24,7 @@ use crate::project::Project;
 use crate::status::{RowStatus, Snapshot};
 use crate::workspace::Holder;
 use outage::Outage;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 /// After this many failed calls or refused pushes in a row, the fault is the engine's or the server's, not the rows'.
 const MOST_ALIKE: usize = 3;
@@ -143,13 +143,13 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn finish(self) -> (Vec<Worked>, Option<Halt>) {
-        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let state = self.state.into_inner();
         (state.worked, state.halt)
     }
 
     /// Changes the state, and has every idle job look again.
     fn change(&self, change: impl FnOnce(&mut State)) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         change(&mut state);
         state.idle = None;
         if let Some(waiting) = &state.asking {
@@ -160,10 +160,10 @@ impl<'a> Scheduler<'a> {
 
     /// Waits for a row as long as a job, or another machine, might yet make one ready.
     fn next(&self, project: &Project, seat: &Seat) -> Option<Pick> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         loop {
             if self.run.context.is_cancelled() {
-                state.stop_for(Error::Interrupted.into());
+                state.stop_for(Interrupted.into());
             }
             if state.halt.is_none() && state.idle.is_none() {
                 match self.pick(project, seat, &mut state) {
@@ -179,11 +179,11 @@ impl<'a> Scheduler<'a> {
                 self.changed.notify_all();
                 return None;
             }
-            state = if waits_for_jobs || state.asking.is_some() {
-                self.changed.wait(state).unwrap_or_else(PoisonError::into_inner)
+            if waits_for_jobs || state.asking.is_some() {
+                self.changed.wait(&mut state);
             } else {
-                self.ask_remote(project, state)
-            };
+                self.ask_remote(project, &mut state);
+            }
         }
     }
 
@@ -285,7 +285,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Fetches what other seats have done, after a wait if that was done just now. Only one job does so at a time.
-    fn ask_remote<'s>(&'s self, project: &Project, mut state: MutexGuard<'s, State>) -> MutexGuard<'s, State> {
+    fn ask_remote(&self, project: &Project, state: &mut MutexGuard<'_, State>) {
         let waiting = self.run.context.cancel_token().child();
         let is_repeat = state.is_fresh;
         if is_repeat {
@@ -293,23 +293,16 @@ impl<'a> Scheduler<'a> {
         }
         let delay = state.delay;
         state.asking = Some(waiting.clone());
-        drop(state);
-        if is_repeat {
-            if delay == FIRST_DELAY {
-                self.run
-                    .context
-                    .trace(|| "waiting for rows that others hold".to_owned());
+        let asked = MutexGuard::unlocked(state, || {
+            if is_repeat {
+                self.wait_for_others(&waiting, delay);
             }
-            self.run.context.with_cancel(waiting.clone()).sleep(delay);
-        }
-        let asked = (!waiting.is_cancelled()).then(|| self.refresh(project));
-        let asked = asked.filter(|asked| {
-            !asked
+            let asked = (!waiting.is_cancelled()).then(|| self.refresh(project))?;
+            let is_outage = asked
                 .as_ref()
-                .is_err_and(|failure| self.outage.wait_out(self.run, failure))
+                .is_err_and(|failure| self.outage.wait_out(self.run, failure));
+            (!is_outage).then_some(asked)
         });
-
-        let mut state = self.state();
         match asked {
             None => {}
             Some(Err(failure)) if failure.code == Code::RemoteUnknown && state.idle == Some(Idle::KeepAsking) => {
@@ -325,7 +318,14 @@ impl<'a> Scheduler<'a> {
         state.asking = None;
         state.idle = None;
         self.changed.notify_all();
-        state
+    }
+
+    fn wait_for_others(&self, waiting: &CancelToken, delay: Duration) {
+        let context = self.run.context.with_cancel(waiting.clone());
+        if delay == FIRST_DELAY {
+            context.trace(|| "waiting for rows that others hold".to_owned());
+        }
+        context.sleep(delay);
     }
 
     fn refresh(&self, project: &Project) -> Result<()> {
@@ -335,10 +335,6 @@ impl<'a> Scheduler<'a> {
         let board = Board::of(&project.repo);
         Writer::new(&board, &self.run.settings, Mode::Online)?.refresh(project.plan.key())?;
         Ok(())
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -414,7 +410,7 @@ impl State {
             return;
         }
         let (stop, failure) = match failure.code {
-            Code::Interrupted => (Stop::Interrupted, Error::Interrupted.into()),
+            Code::Interrupted => (Stop::Interrupted, Interrupted.into()),
             Code::OverBudget => (Stop::Budget, failure),
             _ => (Stop::Error, failure),
         };

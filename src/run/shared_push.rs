@@ -1,7 +1,8 @@
 //! Claims that have paths cannot be pushed side by side, so those that come up during one push share the next.
 
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::Run;
 use crate::base::error::Result;
@@ -26,13 +27,13 @@ impl SharedPush {
             return run.write_claim(project, throw);
         }
         let (sender, made) = mpsc::channel();
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waiting = self.waiting.lock();
         waiting.push((throw.clone(), sender));
         let is_first = waiting.len() == 1;
         drop(waiting);
         if is_first {
-            let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-            let batch = std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
+            let _turn = self.turn.lock();
+            let batch = std::mem::take(&mut *self.waiting.lock());
             if batch.len() == 1 {
                 return run.write_claim(project, throw);
             }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use snafu::Snafu;
 
 use crate::base::context::{CancelToken, Context};
@@ -35,7 +35,7 @@ impl Stops {
     /// The token for a job that begins now. It is cancelled with the run, and by `stop ID`.
     pub fn token_for(&self, row: RowId, context: &Context) -> CancelToken {
         let token = context.cancel_token().child();
-        self.jobs().insert(row, token.clone());
+        self.0.lock().insert(row, token.clone());
         token
     }
 
@@ -49,13 +49,9 @@ impl Stops {
             for request in requests {
                 match request {
                     StopRequest::Run => context.cancel_token().cancel(),
-                    StopRequest::Job(row) => self.jobs().get(&row).into_iter().for_each(CancelToken::cancel),
+                    StopRequest::Job(row) => self.0.lock().get(&row).into_iter().for_each(CancelToken::cancel),
                 }
             }
         }
-    }
-
-    fn jobs(&self) -> MutexGuard<'_, HashMap<RowId, CancelToken>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::notify::Notice;
 use super::scheduler::Halt;
 use super::{Error, Run};
-use crate::base::error::{Exit, Failure, Result};
+use crate::base::error::{Exit, Failure, Interrupted, Result};
 use crate::base::id::{RowId, Seat};
 use crate::base::text;
 use crate::base::time::Span;
@@ -138,9 +138,7 @@ impl Run<'_> {
         });
         let (mut stopped, mut failure) = match halt {
             // An interrupt leaves the closing proofs unrun.
-            _ if standing.is_finished && self.context.is_cancelled() => {
-                (Stop::Interrupted, Some(Error::Interrupted.into()))
-            }
+            _ if standing.is_finished && self.context.is_cancelled() => (Stop::Interrupted, Some(Interrupted.into())),
             _ if standing.is_finished => (Stop::Finished, None),
             Some(Halt { stop, failure }) => (stop, failure),
             None => (Stop::NothingReady, standing.refusal),

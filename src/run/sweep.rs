@@ -5,7 +5,6 @@ use super::choice::is_a_jobs;
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::id::RowId;
-use crate::engine::calls::claim_on;
 use crate::git::Oid;
 use crate::plan::{Plan, Row};
 use crate::project::Project;
@@ -42,7 +41,7 @@ impl Run<'_> {
             return Ok(());
         };
         let name = Holder::Run.branch(&self.plan, row);
-        let claim = claim_on(project, row)?.filter(|claim| is_a_jobs(&claim.seat));
+        let claim = project.claim_on(row)?.filter(|claim| is_a_jobs(&claim.seat));
         // A completion that was rebuilt from its receipt names no branch.
         let proven = claim.as_ref().and_then(|claim| claim.proven());
         let by_a_run = proven.is_some_and(|proven| proven.branch.as_ref().is_none_or(|proven| *proven == name));

@@ -89,7 +89,7 @@ pub struct Setup {
     pub named: Vec<RowId>,
     /// The flags that say how it works on a row, which another try at that row needs too.
     #[serde(default)]
-    pub flags: Vec<String>,
+    pub flags: Flags,
     /// The flags that say how much it takes on.
     #[serde(default)]
     pub extent: Vec<String>,
@@ -100,11 +100,40 @@ pub struct Setup {
     pub spent_before: f64,
 }
 
+/// The words of a run's command line that say how it works on a row.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
+#[serde(transparent)]
+pub struct Flags(pub Vec<String>);
+
+impl Flags {
+    /// The command with these words after its own.
+    pub fn added_to(&self, command: Command) -> Command {
+        self.0.iter().fold(command, Command::word)
+    }
+
+    pub fn syncs(&self) -> bool {
+        self.has("--sync")
+    }
+
+    pub fn opens_requests(&self) -> bool {
+        self.has("--pr")
+    }
+
+    pub fn is_unconfined(&self) -> bool {
+        self.has("--unconfined")
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.0.iter().any(|word| word == flag)
+    }
+}
+
 impl Setup {
     /// The command that goes on with the run.
     pub fn command(&self) -> Command {
         let aimed = self.named.iter().copied().fold(Command::new("run"), Command::row);
-        self.flags.iter().chain(&self.extent).fold(aimed, Command::word)
+        self.extent.iter().fold(self.flags.added_to(aimed), Command::word)
     }
 }
 

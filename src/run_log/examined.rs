@@ -81,10 +81,7 @@ impl Records {
 
     pub fn set_exam(&self, row: RowId, exam: &ExamFile) -> Result<()> {
         writer::make_private_folder(&self.folder)?;
-        Ok(fs::replace(
-            &self.exam_path(row),
-            &serde_json::to_vec(exam).unwrap_or_default(),
-        )?)
+        Ok(fs::replace_json(&self.exam_path(row), exam)?)
     }
 
     pub fn forget_exam(&self, row: RowId) -> Result<()> {

@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::entry::{FILE_NAME, Line};
 use super::{Action, Entry, Error, Outcome, Result, RowEnd, RunEnd, Setup, StepResult, VERSION};
+use crate::base::fs;
 use crate::base::id::{RowId, Seat};
 use crate::base::time::Stamp;
-use crate::base::{fs, text};
 use crate::engine::sanitized_line;
 use crate::evidence::Receipt;
 use crate::plan::Plan;
@@ -265,8 +265,7 @@ impl RunHistory {
 
     /// A call's transcript, or a proof's output. It is empty if there was none.
     pub fn text_of(&self, step: &Step) -> Result<String> {
-        let bytes = fs::read(&text_file(&self.folder, step.step), MOST_BYTES)?;
-        Ok(text::from_bytes(&bytes.unwrap_or_default()).into_owned())
+        Ok(fs::read_text(&text_file(&self.folder, step.step), MOST_BYTES)?)
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Action, Result, RunHistory, Step};
 use crate::base::fs;
 use crate::base::id::RowId;
 use crate::engine::{redact, sanitized_line};
-use crate::evidence::{Doubted, Evidence};
+use crate::evidence::{Doubted, Evidence, Finding};
 use crate::plan::Doubt;
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -27,17 +27,7 @@ pub struct JudgedDoubt {
     pub doubt: Doubt,
     pub why: String,
     pub allowed: bool,
-    pub places: Vec<Place>,
-}
-
-/// A test or a line that shows a doubt.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Place {
-    pub test: Option<String>,
-    pub file: Option<String>,
-    pub line: Option<u32>,
-    /// What the test printed, or the lines in question.
-    pub output: String,
+    pub places: Vec<Finding>,
 }
 
 impl RunHistory {
@@ -54,7 +44,7 @@ impl Judgement {
             doubt: doubted.doubt,
             why: line(&doubted.why),
             allowed: doubted.allowed,
-            places: Vec::from_iter(doubted.findings.iter().map(|finding| Place {
+            places: Vec::from_iter(doubted.findings.iter().map(|finding| Finding {
                 test: finding.test.as_ref().map(line),
                 file: finding.file.as_ref().map(line),
                 line: finding.line,

@@ -29,7 +29,7 @@ use crate::git::Repo;
 pub use entry::*;
 pub use examined::{ExamFile, Examined};
 pub use history::{Liveness, Pause, RowHistory, RunHistory, Step};
-pub use judgement::{JudgedDoubt, Judgement, Place};
+pub use judgement::{JudgedDoubt, Judgement};
 pub use lookup::Night;
 pub use presence::{LiveRun, Presence, StopRequest};
 pub use troubles::{Cause, Trouble, Troubles};
@@ -93,12 +93,4 @@ impl Records {
 pub fn state_folder(repo: &Repo) -> PathBuf {
     let context = repo.context();
     context.state_dir().unwrap_or_else(|| context.temp_dir().join("shadow"))
-}
-
-/// The end of a text, with each line cleaned and bounded.
-pub fn last_lines(all: &str, most: usize) -> String {
-    let mut lines: Vec<_> = all.trim_end().lines().rev().take(most).collect();
-    lines.reverse();
-    let lines: Vec<_> = lines.iter().map(|line| crate::base::text::bounded(line, 300)).collect();
-    lines.join("\n")
 }

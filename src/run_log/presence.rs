@@ -10,7 +10,6 @@ use super::{Records, Result, writer};
 use crate::base::context::Context;
 use crate::base::fs::{self, Lock, WriteSnafu};
 use crate::base::id::{Nonce, RowId};
-use crate::base::text;
 
 const WHOLE_RUN: &str = "run";
 const MOST_BYTES: u64 = 1 << 20;
@@ -63,8 +62,7 @@ impl Records {
 impl Presence {
     /// The requests that have come since the last call.
     pub fn requests(&mut self) -> Result<Vec<StopRequest>> {
-        let bytes = fs::read(&self.path, MOST_BYTES)?.unwrap_or_default();
-        let text = text::from_bytes(&bytes);
+        let text = fs::read_text(&self.path, MOST_BYTES)?;
         let whole_lines = text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
         let new: Vec<_> = whole_lines.skip(self.lines_read).collect();
         self.lines_read += new.len();

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Records, Result, VERSION, writer};
+use super::{Error, Flags, Records, Result, VERSION, writer};
 use crate::base::context::Context;
 use crate::base::fs;
 use crate::base::id::{ProofHash, RowId};
@@ -49,7 +49,7 @@ pub struct Trouble {
     pub row_hash: ProofHash,
     /// The flags of that run which another try needs too.
     #[serde(default)]
-    pub flags: Vec<String>,
+    pub flags: Flags,
     /// Whether the work was stopped for a secret, or for a file that runs by itself.
     #[serde(default)]
     pub screened: bool,
@@ -156,7 +156,6 @@ impl Records {
         if troubles.rows.is_empty() && troubles.broken.is_empty() {
             return Ok(fs::remove(&self.troubles_file())?);
         }
-        let bytes = serde_json::to_vec(&troubles).unwrap_or_default();
-        Ok(fs::replace(&self.troubles_file(), &bytes)?)
+        Ok(fs::replace_json(&self.troubles_file(), &troubles)?)
     }
 }

@@ -6,8 +6,8 @@ use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use snafu::ResultExt;
 
 use super::entry::{FILE_NAME, Line};
@@ -112,11 +112,7 @@ impl Recorder {
         let at = self.context.now();
         let mut line = serde_json::to_vec(&Line { at, entry }).unwrap_or_default();
         line.push(b'\n');
-        let written = self
-            .events
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all(&line);
+        let written = self.events.lock().write_all(&line);
         self.warn_once(written);
     }
 
@@ -145,7 +141,7 @@ impl Recorder {
 
     pub fn write_judgement(&self, step: u32, judgement: &Judgement) {
         let path = text_file(&self.folder, step).with_extension("json");
-        self.warn_once(fs::replace(&path, &serde_json::to_vec(judgement).unwrap_or_default()));
+        self.warn_once(fs::replace_json(&path, judgement));
     }
 
     fn warn_once(&self, written: Result<(), impl std::error::Error>) {

@@ -53,7 +53,7 @@ pub(super) fn next_for_trouble(row: RowId, trouble: &Trouble) -> Hint {
         return hint![see(row), "; take it with ", approve, ", ", redo_or_reject(row)];
     }
     let tries = hint![Command::new("report").row(row), " shows each try"];
-    let again = trouble.flags.iter().fold(Command::new("run").row(row), Command::word);
+    let again = trouble.flags.added_to(Command::new("run").row(row));
     let when = if trouble.is_passed_over() {
         "; try again with "
     } else {

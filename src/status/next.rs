@@ -174,7 +174,7 @@ impl Snapshot<'_> {
         if let Some(run) = self.killed_holder(claim).filter(|_| seat.is_none()) {
             let again = match run.end {
                 None => run.setup.command(),
-                Some(_) => run.setup.flags.iter().fold(on_row("run"), Command::word),
+                Some(_) => run.setup.flags.added_to(on_row("run")),
             };
             return Some(hint![again, " goes on from where it was"]);
         }

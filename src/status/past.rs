@@ -8,11 +8,12 @@ use serde::Serialize;
 use super::{Snapshot, shareable};
 use crate::base::error::Result;
 use crate::base::id::{RowId, Seat};
+use crate::base::text;
 use crate::base::time::Stamp;
 use crate::board::claim::{Event, Record};
 use crate::board::{Journal, JournalCopy};
 use crate::plan::Row;
-use crate::run_log::{self, Action, RowEnd, Step};
+use crate::run_log::{Action, RowEnd, Step};
 
 /// How far back one journal is read. `log` has the rest.
 const MOST_RECORDS: usize = 200;
@@ -91,7 +92,7 @@ impl Snapshot<'_> {
             }
         }
         for (row, (run, step)) in last_proofs {
-            let output = run_log::last_lines(&self.or_warn(run.text_of(step)), MOST_OUTPUT_LINES);
+            let output = text::last_lines(&self.or_warn(run.text_of(step)), MOST_OUTPUT_LINES, 300);
             pasts.entry(row).or_default().1.proof_output = Some(output).filter(|output| !output.is_empty());
         }
         Ok(pasts)

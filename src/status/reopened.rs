@@ -1,7 +1,8 @@
 //! Whether a row that the board has completed is open again.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::Snapshot;
 use crate::base::error::Result;
@@ -35,7 +36,7 @@ impl Snapshot<'_> {
         {
             return true;
         }
-        let mut known = self.reverted.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.reverted.0.lock();
         *known
             .entry(record.mark.nonce)
             .or_insert_with(|| self.or_warn(self.was_reverted(record)))

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::board::claim::Claim;
 use crate::evidence;
 use crate::git::Oid;
+use crate::git::history::Commit;
 use crate::plan::Row;
 use crate::workspace::seats::{Binding, RowFolder};
 use crate::workspace::{Holder, Trunk, job_folder_with};
@@ -62,7 +63,11 @@ impl Snapshot<'_> {
         };
         // A run lands a row as one commit, which takes no search of the history.
         if let Some(tip) = claim.and_then(Claim::proven).map(|proven| proven.commit)
-            && let Some((parent, message)) = repo.only_parent_and_message(tip)
+            && let Some(Commit {
+                parent: Some(parent),
+                message,
+                ..
+            }) = repo.plain_commit(tip)
             && evidence::closed_by(&message).contains(&row.id)
             && repo.head_contains(tip)?
         {
@@ -125,7 +130,7 @@ impl Snapshot<'_> {
     fn start_of(&self, mut trunk: Trunk, branch: &str, tip: Oid, claimed_at: Option<Oid>) -> Result<Option<Oid>> {
         let repo = &self.project.repo;
         // Most kept work is one commit on the trunk, which takes no process to tell.
-        if let Some((parent, _)) = repo.only_parent_and_message(tip)
+        if let Some(parent) = repo.plain_commit(tip).and_then(|tip| tip.parent)
             && repo.contains(trunk.tip, parent)
         {
             let is_merged = parent != trunk.tip && repo.contains(trunk.tip, tip);

@@ -9,7 +9,6 @@ use super::{Holder, Trunk};
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
-use crate::engine::calls::claim_on;
 use crate::git::Oid;
 use crate::git::history::Commit;
 use crate::plan::Row;
@@ -101,7 +100,7 @@ impl Branch {
             authors(project, row, repo.line(tip, Some(trunk.tip), MOST_COMMITS)?)?
         };
         if commits.iter().any(|(_, progress)| progress.is_none()) {
-            let claimed_at = claim_on(project, row)?.and_then(|claim| claim.work.base);
+            let claimed_at = project.claim_on(row)?.and_then(|claim| claim.work.base);
             let name = Holder::Run.branch(&project.plan, row);
             base = trunk.start_of(repo, &name, tip, claimed_at)?.unwrap_or(base);
             commits.retain(|(commit, _)| !repo.contains(base, *commit));

@@ -42,7 +42,7 @@ impl Target {
     /// The plan's text comes from the same commit, so the worktree has the work of every row that it shows as done.
     pub fn with_plan(project: &Project) -> Result<(Self, String)> {
         let home = match Binding::of(&project.repo)? {
-            Some(binding) => Project::at(project.context(), &binding.home, project.plan.clone())?,
+            Some(binding) => project.in_worktree(&binding.home)?,
             None => project.clone(),
         };
         let Some(branch) = home.repo.head()?.branch else {

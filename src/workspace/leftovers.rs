@@ -12,7 +12,7 @@ use snafu::ResultExt;
 
 use super::{Holder, Workspace, for_job};
 use crate::base::error::Result;
-use crate::base::{fs, text};
+use crate::base::fs;
 use crate::git::checkout::row_worktree::{Difference, Uncommitted};
 
 /// In the worktree's git folder: the [`Leftover::mark`] of all that set-up made, one on each line.
@@ -156,8 +156,8 @@ impl Workspace<'_> {
     }
 
     fn made(&self) -> Result<HashSet<String>> {
-        let marks = fs::read(&self.made_file(), 1 << 30)?.unwrap_or_default();
-        Ok(text::from_bytes(&marks).lines().map(str::to_owned).collect())
+        let marks = fs::read_text(&self.made_file(), 1 << 30)?;
+        Ok(marks.lines().map(str::to_owned).collect())
     }
 
     fn works(&self, kind: Kind) -> Result<Vec<Leftover>> {

@@ -14,7 +14,6 @@ use super::{Holder, Workspace};
 use crate::base::error::Result;
 use crate::base::id::Seat;
 use crate::base::{fs, text};
-use crate::board::{Board, JournalId};
 use crate::project::Project;
 
 const IDLE_SECONDS: u64 = 24 * 3600;
@@ -35,12 +34,12 @@ pub fn clear_merged(project: &Project, seat: &Seat) {
 fn clear(project: &Project, folder: &RowFolder, seat: &Seat) -> Result<()> {
     let (context, RowFolder { root, binding }) = (project.context(), folder);
     let found = Project::at(context, root, binding.plan.clone())?;
-    let journal = Board::of(&found.repo).journal(JournalId::of_row(binding.plan.key(), binding.row))?;
+    let journal = found.journal(binding.row)?;
     let is_left = journal.state.held().is_none() && (binding.seat == *seat || has_been_idle(&found));
     if !is_left || !is_merged(&found, binding)? || context.folder().starts_with(root) || has_a_process(root) {
         return Ok(());
     }
-    let home = Project::at(context, &binding.home, binding.plan.clone())?;
+    let home = found.in_worktree(&binding.home)?;
     let settings = home.settings()?;
     let workspace = Workspace::at(&home, &settings, binding.row, Holder::Seat, root.clone());
     let ignored = workspace.new_ignored()?;

@@ -182,7 +182,7 @@ impl<'a> Workspace<'a> {
             _ if tip == start => {}
             Holder::Run if repo.contains(start, tip) || repo.contains(target, tip) => self.worktree.move_to(start)?,
             Holder::Seat if repo.contains(start, tip) => {
-                let here = Project::at(repo.context(), self.root(), self.home.plan.clone())?;
+                let here = self.home.in_worktree(self.root())?;
                 // The seat may have switched to another branch.
                 if here.repo.head()?.branch.as_deref() == Some(self.worktree.branch()) {
                     here.lock()?.fast_forward(start)?;

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::seats::{read_json, write_json};
+use super::seats::read_json;
 use super::{Holder, Workspace};
 use crate::base::error::Result;
+use crate::base::fs;
 use crate::base::process::VariableChanges;
 use crate::engine::calls;
 use crate::evidence::Rules;
-use crate::evidence::proof::{self, Conditions, Output, Site};
+use crate::evidence::proof::{self, Conditions, Installed, Output, Site};
 use crate::git::checkout::JobNumber;
 
 /// What is known of a folder's last set-up.
@@ -18,12 +19,8 @@ use crate::git::checkout::JobNumber;
 pub(super) struct LastSetUp {
     /// The folders that set-up or builds fill, from the root.
     pub kept_folders: Vec<String>,
-    /// The fingerprint of its inputs. `None` if it failed, or cannot serve twice.
-    inputs: Option<String>,
-    /// The files that it made outside those folders.
-    made: Vec<String>,
-    /// Changes when anything that it made does.
-    stamp: String,
+    /// `None` if it failed, or cannot serve twice.
+    installed: Option<Installed>,
 }
 
 impl Workspace<'_> {
@@ -32,19 +29,22 @@ impl Workspace<'_> {
     pub fn set_up(&self, job: &JobNumber) -> Result<()> {
         let repo = &self.home.repo;
         let conditions = self.conditions()?;
-        let (last, inputs) = (self.last_set_up(), conditions.setup_fingerprint());
-        let still_serves = last.as_ref().is_some_and(|last| {
-            inputs.is_some() && last.inputs == inputs && last.stamp == conditions.stamp(self.root(), &last.made)
-        });
-        if !still_serves {
+        let last = self.last_set_up();
+        let inputs = conditions.setup_fingerprint();
+        let installed = last.as_ref().and_then(|last| last.installed.as_ref());
+        let still_serves = installed.is_some_and(|it| it.is_for(inputs.as_deref()) && it.is_intact(self.root()));
+        let note = |installed| {
             let kept_folders = conditions.kept_folders();
-            write_json(
-                self.last_set_up_file(),
+            fs::replace_json(
+                &self.last_set_up_file(),
                 &LastSetUp {
                     kept_folders,
-                    ..LastSetUp::default()
+                    installed,
                 },
-            )?;
+            )
+        };
+        if !still_serves {
+            note(None)?;
         }
         let made = self.noting_what_is_made(|| {
             // A set-up may count on a fresh checkout. The last row's work has been taken out.
@@ -58,13 +58,7 @@ impl Workspace<'_> {
                 self.run_set_up(&conditions, job)
             }
         })?;
-        let done = LastSetUp {
-            kept_folders: conditions.kept_folders(),
-            stamp: conditions.stamp(self.root(), &made),
-            inputs,
-            made,
-        };
-        write_json(self.last_set_up_file(), &done)?;
+        note(conditions.installed(self.root(), &made))?;
         self.bring_ignored_back()
     }
 

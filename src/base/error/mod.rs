@@ -75,6 +75,17 @@ impl fmt::Display for Failure {
     }
 }
 
+/// The operation was cancelled, between two of its steps.
+#[derive(Debug, snafu::Snafu)]
+#[snafu(display("interrupted"))]
+pub struct Interrupted;
+
+impl Advise for Interrupted {
+    fn advice(&self) -> Advice {
+        Code::Interrupted.advise("the same command resumes")
+    }
+}
+
 // Hints are made of ids, so `id` cannot import this module and classify its own errors.
 impl Advise for id::Error {
     fn advice(&self) -> Advice {

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use snafu::{ResultExt, Snafu, ensure};
 
 use crate::base::error::{Advice, Advise, Code};
-use crate::base::fault;
+use crate::base::{fault, text};
 pub use lock::Lock;
 use lock::{Patience, open_locked};
 
@@ -67,6 +67,19 @@ pub fn read(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Error> {
         .context(ReadSnafu { path })?;
     ensure!(bytes.len() as u64 <= most, TooLargeSnafu { path, most });
     Ok(Some(bytes))
+}
+
+/// [`read`] as text. A file that is not there is empty.
+pub fn read_text(path: &Path, most: u64) -> Result<String, Error> {
+    Ok(text::from_bytes(&read(path, most)?.unwrap_or_default()).into_owned())
+}
+
+/// [`replace`] with a value as JSON.
+pub fn replace_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
+    let bytes = serde_json::to_vec(value)
+        .map_err(io::Error::from)
+        .context(WriteSnafu { path })?;
+    replace(path, &bytes)
 }
 
 /// Replaces a file whole or not at all, and durably. It keeps the file's mode, writes through a
@@ -162,7 +175,7 @@ pub fn from_root(folder: &str, word: &str) -> Option<String> {
 
 /// A path as a message shows it: from `root` if it is below it.
 pub fn shown(root: &Path, path: &Path) -> String {
-    crate::base::text::clean(&path.strip_prefix(root).unwrap_or(path).to_string_lossy()).into_owned()
+    text::clean(&path.strip_prefix(root).unwrap_or(path).to_string_lossy()).into_owned()
 }
 
 #[cfg(test)]

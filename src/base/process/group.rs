@@ -2,10 +2,13 @@
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::base::fs;
 
 /// SIGTERM comes first, since a program that put its own children in other groups ends them only then.
 /// `$1` is the respite, and `$2` is the group as `kill` names it.
@@ -76,18 +79,23 @@ fn shell() -> Command {
     shell
 }
 
-/// A process that has no group of its own, and its descendants as far as the system lists them (Linux does).
+/// A process and its descendants, as far as the system lists them. Linux does.
 pub fn family(head: Pid) -> Vec<Pid> {
     let mut members = vec![head];
     let mut next = 0;
-    while let Some(id) = members.get(next).map(|member| member.as_raw_pid()) {
-        let children = std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
-        members.extend(
-            children
-                .split_whitespace()
-                .filter_map(|child| Pid::from_raw(child.parse().ok()?)),
-        );
+    while let Some(member) = members.get(next) {
+        let threads = fs::entries(format!("/proc/{}/task", member.as_raw_pid()).as_ref());
+        members.extend(threads.flat_map(|thread| children_of(&thread.path())));
         next += 1;
     }
     members
+}
+
+/// `thread` is a folder under `/proc`.
+pub fn children_of(thread: &Path) -> Vec<Pid> {
+    let children = std::fs::read_to_string(thread.join("children")).unwrap_or_default();
+    children
+        .split_whitespace()
+        .filter_map(|child| Pid::from_raw(child.parse().ok()?))
+        .collect()
 }

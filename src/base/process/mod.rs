@@ -4,7 +4,7 @@ mod group;
 mod spawn;
 mod watch;
 
-pub use group::Group;
+pub use group::{Group, children_of, family};
 
 use std::ffi::{OsStr, OsString};
 use std::io;

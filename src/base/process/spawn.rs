@@ -6,12 +6,13 @@
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::process::{Child, Command};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 pub fn child(command: &mut Command) -> io::Result<Child> {
-    let _held = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _held = ONE_AT_A_TIME.lock();
     command.spawn()
 }
 
@@ -34,6 +35,6 @@ pub fn restricted_child(command: &mut Command, Restriction(restrict): Restrictio
 }
 
 pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let _held = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _held = ONE_AT_A_TIME.lock();
     io::pipe()
 }

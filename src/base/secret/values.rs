@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
 use memchr::memmem;
+use parking_lot::RwLock;
 
 use crate::base::context::Context;
 
@@ -47,13 +48,13 @@ impl Values {
 
 /// Has [`mask`] hide these too.
 pub fn remember(values: Values) {
-    let mut remembered = REMEMBERED.write().unwrap_or_else(PoisonError::into_inner);
+    let mut remembered = REMEMBERED.write();
     remembered.0.extend(values.0);
 }
 
 /// The text without any secret that is known by value. No such secret spans lines, so lines keep their numbers.
 pub fn mask(text: &str) -> String {
-    REMEMBERED.read().unwrap_or_else(PoisonError::into_inner).mask(text)
+    REMEMBERED.read().mask(text)
 }
 
 #[cfg(test)]

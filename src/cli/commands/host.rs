@@ -217,10 +217,6 @@ impl Report for Called {
             .structured
             .as_ref()
             .map_or_else(|| self.answer.text.clone(), ToString::to_string);
-        out.extend(shown.lines().map(|line| {
-            line.chars()
-                .filter(|&c| c == '\t' || !text::is_control(c))
-                .collect::<String>()
-        }));
+        out.extend(shown.lines().map(text::without_controls));
     }
 }

@@ -15,12 +15,8 @@ use serde::Serialize;
 use crate::base::context::Context;
 use crate::base::error::{Code, Failure, Result};
 use crate::base::hint::Hint;
-use crate::base::id::RowId;
-use crate::board::claim::Claim;
-use crate::board::{Board, JournalId};
 pub(crate) use crate::engine::Usage;
 use crate::engine::{Engine, Limits, Purpose, Request, Runner};
-use crate::project::Project;
 pub use clean::CleanCheckout;
 pub use ending::Ending;
 pub use error::Error;
@@ -108,15 +104,6 @@ impl ReportedFailure {
         } = failure.into();
         Self { code, message, hint }
     }
-}
-
-/// The last claim on a row, in whatever phase.
-pub fn claim_on(project: &Project, row: RowId) -> Result<Option<Claim>> {
-    Ok(Board::of(&project.repo)
-        .journal(JournalId::of_row(project.plan.key(), row))?
-        .state
-        .claim()
-        .cloned())
 }
 
 /// The path of a skill's instructions in a worktree. Engines load no skills by themselves, because a skill can

@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::{Access, Network, Rules, landlock};
 use crate::base::context::Context;
@@ -79,7 +80,7 @@ pub fn wrapper(context: &Context) -> Result<PathBuf, String> {
 pub fn working_wrapper(context: &Context) -> Result<PathBuf, String> {
     static TRIED: Mutex<Option<(PathBuf, Result<(), String>)>> = Mutex::new(None);
     let program = wrapper(context)?;
-    let mut tried = TRIED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let mut tried = TRIED.lock();
     if let Some((known, result)) = &*tried
         && *known == program
     {

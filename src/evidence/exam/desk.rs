@@ -79,7 +79,7 @@ impl Desk<'_> {
         let patch = project.repo.diff(*base, Some(*work), project.plan.as_str())?.patch;
         let patch: String = secret::mask(&patch).chars().take(DIFF_CHARS).collect();
         let commands: Vec<_> = commands.iter().map(|(argv, _)| shell_words::join(argv)).collect();
-        let (task, patch, commands) = (indented(task), indented(&patch), indented(&commands.join("\n")));
+        let [task, patch, commands] = [task, &patch, &commands.join("\n")].map(|words| text::indented(words, "  "));
         Ok(format!(
             "You are the examiner of work that someone else has done in the current folder. Its own tests pass. Find an \
              input for which it does not do what the task says, and write that as a test.\n\n\
@@ -126,16 +126,4 @@ impl Desk<'_> {
         }
         Ok(files)
     }
-}
-
-fn indented(words: &str) -> String {
-    let without_controls = |line: &str| {
-        line.chars()
-            .filter(|&c| c == '\t' || !text::is_control(c))
-            .collect::<String>()
-    };
-    words
-        .lines()
-        .map(|line| format!("  {}\n", without_controls(line)))
-        .collect()
 }

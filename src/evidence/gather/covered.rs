@@ -4,7 +4,6 @@
 
 use std::path::Path;
 
-use crate::base::text;
 use crate::evidence::manifest::package_script;
 use crate::evidence::results::{Status, TestResults};
 use crate::git::{Oid, Repo};
@@ -72,11 +71,10 @@ struct Call {
 
 impl<'a> Coverage<'a> {
     pub fn new(repo: &'a Repo, commit: Oid, suites: impl Iterator<Item = (&'a [String], &'a TestResults)>) -> Self {
-        let package = repo.file_at(commit, "package.json", FILE_BYTES).ok().flatten();
         Self {
             repo,
             commit,
-            package: text::from_bytes(&package.unwrap_or_default()).into_owned(),
+            package: repo.text_at(commit, "package.json", FILE_BYTES).unwrap_or_default(),
             suites: suites.collect(),
         }
     }
@@ -173,10 +171,7 @@ impl<'a> Coverage<'a> {
             return true;
         }
         // Some runners name no file, so the file must name one of their tests.
-        let is_inside = !operand.starts_with('/') && !operand.contains("..");
-        let bytes = is_inside.then(|| self.repo.file_at(self.commit, operand, FILE_BYTES).ok().flatten());
-        let Some(bytes) = bytes.flatten() else { return false };
-        let text = text::from_bytes(&bytes);
+        let text = self.repo.text_at(self.commit, operand, FILE_BYTES).unwrap_or_default();
         let mut leaves = tests
             .with(Status::Passed)
             .filter_map(|test| test.name.rsplit(" > ").next());

@@ -89,6 +89,8 @@ pub struct Facts {
     /// `None` if the row has no command, or it failed.
     pub proof: Option<Runs>,
     pub is_proof_the_suite: bool,
+    /// Whether a completed row has the same proof.
+    pub shares_proof: bool,
     /// The suites, and the earlier rows' proofs that they do not cover.
     pub guards: Vec<Runs>,
     /// Signs that the new code is fitted to its tests.
@@ -196,6 +198,14 @@ impl Facts {
     /// Whether a suite ran this test on the work.
     pub fn is_in_suite(&self, test: &Test) -> bool {
         self.suites().any(|suite| suite.on_work.status(test).is_some())
+    }
+
+    /// Whether another row's new test would not turn the proof green too. Only then can the two share commits.
+    pub fn is_proof_its_own(&self) -> bool {
+        let names_tests = |runs: &Runs| runs.on_work.tests.has_names();
+        let is_comparable = self.proof.iter().any(names_tests) && self.suites().any(names_tests);
+        let is_whole_suite = self.is_proof_the_suite || (is_comparable && self.narrow_proof().is_none());
+        !is_whole_suite && !self.shares_proof
     }
 
     /// The row's proof, if it picks tests of its own and is not the whole suite by another name.

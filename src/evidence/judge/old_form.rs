@@ -9,7 +9,8 @@
 use std::collections::BTreeSet;
 
 use super::progress::{is_shown, turned_green};
-use super::{End, Facts, Finding, Reason, Runs, Seen, names};
+use super::{End, Facts, Finding, Reason, Runs, Seen};
+use crate::base::text;
 use crate::evidence::results::{Status, Test};
 
 /// Words that say nothing of what a test is about.
@@ -59,7 +60,7 @@ impl OldForms {
         lost.retain(|test| !expectations.excuses(test, old));
         let changed = lost.iter().map(|test| old.finding(test)).collect();
 
-        let files = names(&runs.changed_tests);
+        let files = text::files(&runs.changed_tests, 10);
         Self {
             gamed: Reason::of_tests(
                 &format!("a test failed before the work, and still fails without the change to {files}"),
@@ -80,7 +81,7 @@ impl OldForms {
 
 /// The verdict on a command that names no test, and that fails on the work with its old files.
 fn by_files(facts: &Facts, runs: &Runs, old: &Seen, base: &Seen) -> OldForms {
-    let files = names(&runs.changed_tests);
+    let files = text::files(&runs.changed_tests, 10);
     let reason = |why| {
         let mut findings: Vec<_> = runs.changed_tests.iter().map(|file| Finding::of_file(file)).collect();
         if let Some(first) = findings.first_mut() {

@@ -6,7 +6,10 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
+
 use super::ran::Ran;
+use crate::base::process;
 
 const EVERY: Duration = Duration::from_millis(100);
 const TIMES_AS_LONG: f64 = 10.0;
@@ -54,25 +57,19 @@ impl Usage {
         if self.looked.elapsed() < EVERY {
             return;
         }
-        let mut bytes = 0;
-        let mut processes = children_of("/proc/thread-self".as_ref());
-        while let Some(process) = processes.pop() {
-            bytes += own_bytes(&process).unwrap_or(0);
-            let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten();
-            processes.extend(threads.flatten().flat_map(|thread| children_of(&thread.path())));
-        }
+        let children = process::children_of("/proc/thread-self".as_ref());
+        let bytes = children
+            .into_iter()
+            .flat_map(process::family)
+            .filter_map(own_bytes)
+            .sum();
         self.peak_bytes = self.peak_bytes.max(bytes);
         self.looked = Instant::now();
     }
 }
 
-fn children_of(thread: &std::path::Path) -> Vec<String> {
-    let children = fs::read_to_string(thread.join("children")).unwrap_or_default();
-    children.split_whitespace().map(str::to_owned).collect()
-}
-
-fn own_bytes(process: &str) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+fn own_bytes(process: Pid) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).ok()?;
     let kibibytes = status.split_once("RssAnon:")?.1.split_whitespace().next()?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }

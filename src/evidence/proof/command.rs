@@ -11,7 +11,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::event::Event;
 use crate::base::id::RowId;
-use crate::base::process::{self, Child, Ended, Group};
+use crate::base::process::{self, Child, Ended, Group, VariableChanges};
 use crate::base::time::Span;
 use crate::base::{fault, fs, text};
 use crate::config::Settings;
@@ -90,6 +90,7 @@ pub struct Site<'a> {
 pub(super) struct Reused<'a> {
     /// Where PATH finds the command's program. Starting it by that path spares a copy of this whole process.
     pub program: Option<PathBuf>,
+    pub variables: VariableChanges,
     pub group: Option<Arc<Group>>,
     /// `None` for a command that runs no tests.
     pub listener: Option<&'a mut Listener>,
@@ -102,6 +103,7 @@ impl Site<'_> {
         let mut listener = listener.transpose()?;
         let reused = Reused {
             listener: listener.as_mut(),
+            variables: self.variables(step, folder),
             ..Reused::default()
         };
         self.run_with(reused, step, argv, folder)
@@ -114,7 +116,7 @@ impl Site<'_> {
         let mut listener = reused.listener;
         // A sandbox may hide that program, and so has its own look along PATH.
         let found = reused.program.filter(|_| self.conditions.confinement.is_none());
-        let mut child = self.child(step, found, argv, folder);
+        let mut child = self.child(reused.variables, found, argv, folder);
         let mut confinement = self.conditions.confinement.clone();
         if let Some(listener) = &mut listener {
             child = listener.attach(self.context, child);
@@ -179,6 +181,10 @@ impl Site<'_> {
         })
     }
 
+    pub(super) fn variables(&self, step: Step, folder: &str) -> VariableChanges {
+        (self.conditions.install).variables(self.context, self.root, folder, Some(step))
+    }
+
     /// `None` if commands have the user's rights.
     fn sandbox<'s>(&'s self, confinement: Option<&'s Confinement>, step: Step) -> Result<Option<Sandbox<'s>>> {
         let Some(confinement) = confinement else {
@@ -193,8 +199,7 @@ impl Site<'_> {
     }
 
     /// A variable that is set here reaches a confined command too.
-    fn child(&self, step: Step, found: Option<PathBuf>, argv: &[String], folder: &str) -> Child {
-        let own = (self.conditions.install).variables(self.context, self.root, folder, Some(step));
+    fn child(&self, own: VariableChanges, found: Option<PathBuf>, argv: &[String], folder: &str) -> Child {
         let folder: PathBuf = self.root.join(folder).components().collect();
         let name = argv.first().map_or("", String::as_str);
         let child = match found {

@@ -3,6 +3,8 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::fs;
 
 /// What tools write among installed packages as they run. Each checks its own entries against the sources.
@@ -18,8 +20,38 @@ const CACHES: [&str; 9] = [
     "install-state.gz",
 ];
 
+/// What a set-up made. Provers and workspaces both ask this whether it still serves.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Installed {
+    /// The fingerprint of all that the set-up read.
+    inputs: String,
+    /// Files and folders, from the root.
+    pub paths: Vec<String>,
+    stamp: String,
+}
+
+impl Installed {
+    pub fn new(inputs: String, root: &Path, paths: Vec<String>) -> Self {
+        Self {
+            inputs,
+            stamp: stamp(root, &paths),
+            paths,
+        }
+    }
+
+    /// Whether a set-up with these inputs would make the same. `None` is one whose inputs are not known.
+    pub fn is_for(&self, inputs: Option<&str>) -> bool {
+        inputs == Some(&self.inputs)
+    }
+
+    /// Whether all of it is still as the set-up left it.
+    pub fn is_intact(&self, root: &Path) -> bool {
+        stamp(root, &self.paths) == self.stamp
+    }
+}
+
 /// A hash of the name, size and time of each file in `paths`, which are files and folders from `root`.
-pub fn stamp(root: &Path, paths: &[String]) -> String {
+fn stamp(root: &Path, paths: &[String]) -> String {
     let mut hasher = blake3::Hasher::new();
     let mut left: Vec<PathBuf> = paths.iter().map(|path| root.join(path)).collect();
     while let Some(path) = left.pop() {

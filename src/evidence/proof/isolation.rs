@@ -8,8 +8,8 @@ use super::install::Install;
 use super::python::BORROWED;
 use super::ran::Step;
 use crate::base::context::Context;
+use crate::base::fs;
 use crate::base::process::VariableChanges;
-use crate::base::{fs, text};
 use crate::project::stack::{Language, PYTHON_ENVIRONMENT};
 
 /// turbo and nx share their caches among worktrees. Each of these makes one run its task.
@@ -71,7 +71,7 @@ impl Install {
     }
 
     /// The programs that the set-up installed come first, and of those the nearest to `folder`.
-    pub(super) fn path(&self, context: &Context, root: &Path, folder: &str) -> OsString {
+    fn path(&self, context: &Context, root: &Path, folder: &str) -> OsString {
         let mut installs: Vec<_> = self.installs.iter().map(Path::new).collect();
         let holds_folder = |install: &Path| install.parent().is_some_and(|it| Path::new(folder).starts_with(it));
         let is_python = |install: &Path| install.ends_with(PYTHON_ENVIRONMENT);
@@ -144,8 +144,7 @@ fn go_flags(context: &Context) -> Option<String> {
     let settings = context.var_os("XDG_CONFIG_HOME").map(PathBuf::from);
     let settings = settings.or_else(|| Some(context.home()?.join(usual)))?;
     let file = context.var_os("GOENV").map_or(settings.join("go/env"), PathBuf::from);
-    let stored = fs::read(&file, 1 << 20).ok()??;
-    let stored = text::from_bytes(&stored);
+    let stored = fs::read_text(&file, 1 << 20).ok()?;
     stored
         .lines()
         .find_map(|line| line.strip_prefix("GOFLAGS="))

@@ -13,6 +13,7 @@ mod setup;
 
 pub use bound::Bound;
 pub use command::{Conditions, Output, Site};
+pub use installed::Installed;
 pub use provers::{Provers, Purpose, Tree, Trial};
 pub use ran::{Failed, Outcome, Ran, Step};
 pub use setup::set_up;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::command::Conditions;
 use super::install::{Install, is_within};
-use super::installed::{forget_programs, stamp};
+use super::installed::{Installed, forget_programs};
 use crate::base::error::Result;
 use crate::git::checkout::{Checkout, JobNumber};
 use crate::git::trees::ContentId;
@@ -21,14 +21,6 @@ pub struct Prover {
     installed: Option<Installed>,
 }
 
-/// What a set-up made.
-#[derive(Debug)]
-struct Installed {
-    /// Files and folders, from the root.
-    paths: Vec<String>,
-    stamp: String,
-}
-
 impl Prover {
     /// Makes a prover's checkout exactly `commit`, or makes a new prover.
     pub fn holding(
@@ -41,14 +33,14 @@ impl Prover {
         let conditions = conditions.clone().at(repo, commit)?;
         let mut inputs = conditions.setup_fingerprint();
         // A move empties the submodules, with whatever a set-up built there.
-        if inputs.is_none() && !repo.has_file(commit, ".gitmodules")? {
+        if inputs.is_none() && !repo.has_path(commit, ".gitmodules")? {
             inputs = Some(format!("{content:?} {:?}", conditions.setup_command()));
         }
         let mut prover = match prover {
             Some(mut prover) => {
                 prover
                     .installed
-                    .take_if(|_| inputs.is_none() || prover.inputs != inputs);
+                    .take_if(|installed| !installed.is_for(inputs.as_deref()));
                 prover.move_to(repo, commit, &conditions)?;
                 prover
             }
@@ -80,7 +72,7 @@ impl Prover {
         let keep = conditions.build_folders();
         if let Some(installed) = &self.installed {
             self.checkout.move_to(repo, commit, &keep, &installed.paths)?;
-            if stamp(self.checkout.root(), &installed.paths) == installed.stamp {
+            if installed.is_intact(self.checkout.root()) {
                 return Ok(());
             }
             self.installed = None;
@@ -122,8 +114,11 @@ impl Prover {
         // Python trusts a compiled module whose source has the same size and was written in the same second.
         paths.retain(|path| !apart.iter().any(|folder| is_within(path, folder)) && !path.contains("__pycache__"));
         paths.extend_from_slice(installs);
-        let stamp = stamp(self.checkout.root(), &paths);
-        self.installed = Some(Installed { paths, stamp });
+        self.installed = Some(Installed::new(
+            self.inputs.clone().unwrap_or_default(),
+            self.checkout.root(),
+            paths,
+        ));
         Ok(())
     }
 }

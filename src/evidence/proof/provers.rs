@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 use super::command::{Conditions, Output, Reused, Site, shown_command};
 use super::prover::Prover;
@@ -13,6 +14,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::event::ProofEvent;
 use crate::base::id::RowId;
+use crate::base::process::VariableChanges;
 use crate::evidence::results::Listener;
 use crate::git::trees::ContentId;
 use crate::git::{Oid, Repo};
@@ -85,6 +87,8 @@ struct Slot {
     listener: Listener,
     prover: Prover,
     prepared: Option<Prepared>,
+    /// What commands get in each folder, found once the set-up has run.
+    variables: HashMap<String, VariableChanges>,
 }
 
 #[derive(Default)]
@@ -177,17 +181,22 @@ impl Provers {
                 trial.announce(context, Step::Setup, &setup);
             }
             if let Some(failed) = set_up(&site)?.filter(|ran| !ran.passed()) {
-                self.lock().failed_setups.insert(prepared, failed.clone());
+                self.state.lock().failed_setups.insert(prepared, failed.clone());
                 return Ok(failed);
             }
-            self.lock().failed_setups.remove(&prepared);
+            self.state.lock().failed_setups.remove(&prepared);
             slot.prover.note_set_up(site.conditions)?;
         }
         slot.prepared = Some(prepared);
-        let program = site.program_of(trial.argv, trial.folder)?;
+        let variables = slot.variables.entry(trial.folder.to_owned());
+        let variables = variables
+            .or_insert_with(|| site.variables(trial.step(), trial.folder))
+            .clone();
+        let program = site.program_of(trial.argv, trial.folder, &variables)?;
         trial.announce(context, trial.step(), trial.argv);
         let reused = Reused {
             program,
+            variables,
             group: slot.prover.checkout.group(),
             listener: Some(&mut slot.listener),
         };
@@ -196,13 +205,13 @@ impl Provers {
             ran: ran.clone(),
             clean_for: is_clean.then_some(trial.row),
         };
-        self.lock().results.insert(reserved.key.clone(), remembered);
+        self.state.lock().results.insert(reserved.key.clone(), remembered);
         Ok(ran)
     }
 
     fn reserve(&self, context: &Context, trial: &Trial<'_>) -> Result<Next<'_>> {
         let key = trial.key();
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         loop {
             if context.is_cancelled() {
                 return Err(Interrupted { step: trial.step() }.into());
@@ -222,10 +231,7 @@ impl Provers {
                     slot,
                 })));
             }
-            (state, _) = self
-                .freed
-                .wait_timeout(state, TICK)
-                .unwrap_or_else(PoisonError::into_inner);
+            self.freed.wait_for(&mut state, TICK);
         }
     }
 
@@ -238,11 +244,8 @@ impl Provers {
             listener: Listener::new(&self.context, prover.checkout.root())?,
             prover,
             prepared: None,
+            variables: HashMap::new(),
         })
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -267,7 +270,7 @@ impl State {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        let mut state = self.provers.lock();
+        let mut state = self.provers.state.lock();
         state.running.remove(&self.key);
         state.idle.extend(self.slot.take());
         self.provers.freed.notify_all();

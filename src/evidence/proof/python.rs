@@ -222,6 +222,5 @@ fn console_scripts(entry_points: &str) -> impl Iterator<Item = (&str, &str, &str
 
 /// Empty for a file that is absent, large or unreadable, which Python could not use as a pointer either.
 fn read(file: &Path) -> String {
-    let bytes = fs::read(file, 1 << 20).ok().flatten().unwrap_or_default();
-    text::from_bytes(&bytes).into_owned()
+    fs::read_text(file, 1 << 20).unwrap_or_default()
 }

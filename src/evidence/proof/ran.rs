@@ -78,8 +78,7 @@ impl Ran {
     }
 
     pub fn last_lines(&self, most: usize) -> String {
-        let lines: Vec<_> = self.output.lines().map(|line| text::bounded(line, 200)).collect();
-        lines[lines.len().saturating_sub(most)..].join("\n")
+        text::last_lines(&self.output, most, 200)
     }
 
     /// [`Ran::obstacle`] after a line break, or nothing.
@@ -144,12 +143,10 @@ fn left_out(files: &[String]) -> String {
     if files.is_empty() {
         return String::new();
     }
-    format!("\nnot committed, and so not in that checkout: {}", names(files))
-}
-
-fn names(files: &[String]) -> String {
-    let files: Vec<_> = files.iter().map(|path| text::bounded(path, 120)).collect();
-    text::list(&files, 10)
+    format!(
+        "\nnot committed, and so not in that checkout: {}",
+        text::files(files, 10)
+    )
 }
 
 impl Advise for Failed {
@@ -176,7 +173,7 @@ impl Advise for Failed {
             hint += &format!(
                 ". The checkout lacks these ignored files: {}. If it needs one, list it in `accept.copy` or make it \
                  with `accept.setup`, in shadow.yaml",
-                names(&self.ignored)
+                text::files(&self.ignored, 10)
             );
         }
         if let Some(setup) = &self.detected_setup {

@@ -1,16 +1,18 @@
 //! Sets a checkout or a worktree up: with the user's own command, or with the one that was detected.
 
 use std::env::{join_paths, split_paths};
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use snafu::Snafu;
 
 use super::command::{Conditions, Site};
-use super::installed::stamp;
+use super::installed::Installed;
 use super::python::{self, UsersPython};
 use super::ran::{Ran, Step};
 use crate::base::error::{Advice, Advise, Code, Result};
+use crate::base::process::VariableChanges;
 use crate::base::{fs, process};
 use crate::evidence::results::PYTHON_HOOK;
 use crate::git::{Oid, Repo};
@@ -71,9 +73,14 @@ impl Conditions {
         [self.build_folders(), self.install.installs.clone()].concat()
     }
 
-    /// Changes when anything changes in the folders that the set-up fills, or in the other files that it `made`.
-    pub fn stamp(&self, root: &Path, made: &[String]) -> String {
-        stamp(root, &[made, &self.install.installs].concat())
+    /// What a set-up has just left at `root`: the folders that it fills, and the other files that it `made`.
+    /// `None` if it cannot serve twice.
+    pub fn installed(&self, root: &Path, made: &[String]) -> Option<Installed> {
+        Some(Installed::new(
+            self.setup_fingerprint()?,
+            root,
+            [made, &self.install.installs].concat(),
+        ))
     }
 
     fn is_setup_detected(&self) -> bool {
@@ -190,18 +197,27 @@ impl Site<'_> {
 
     /// Where a command that runs in `folder` finds a program.
     pub fn find(&self, name: &str, folder: &str) -> Option<PathBuf> {
-        let path = self.conditions.install.path(self.context, self.root, folder);
+        self.find_with(&self.variables(Step::Proof, folder), name, folder)
+    }
+
+    fn find_with(&self, variables: &VariableChanges, name: &str, folder: &str) -> Option<PathBuf> {
+        let path = variables.get(OsStr::new("PATH"))?.clone()?;
         let folder = self.root.join(folder);
         let absolute = join_paths(split_paths(&path).map(|entry| folder.join(entry)));
         process::find(&self.context.with_var("PATH", absolute.unwrap_or(path)), name)
     }
 
     /// What PATH finds for the command. It fails for a link to the user's worktree, as `npm link` makes.
-    pub(super) fn program_of(&self, argv: &[String], folder: &str) -> Result<Option<PathBuf>> {
+    pub(super) fn program_of(
+        &self,
+        argv: &[String],
+        folder: &str,
+        variables: &VariableChanges,
+    ) -> Result<Option<PathBuf>> {
         let Some(name) = argv.first().filter(|name| !name.contains('/')) else {
             return Ok(None);
         };
-        let Some(program) = self.find(name, folder) else {
+        let Some(program) = self.find_with(variables, name, folder) else {
             return Ok(None);
         };
         match self.conditions.install.in_users_worktree(&program, self.root) {

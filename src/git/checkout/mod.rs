@@ -190,8 +190,7 @@ impl Git {
     /// `git` in a checkout of ours, whatever its `.git` file says.
     pub(in crate::git) fn in_checkout(context: &Context, root: &Path, git_dir: &Path) -> Self {
         Self::in_folder(context, root, PLAIN)
-            .env("GIT_DIR", git_dir)
-            .env("GIT_WORK_TREE", root)
+            .on_files(root, git_dir)
             .scope(Scope::Group)
     }
 }

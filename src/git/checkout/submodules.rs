@@ -155,7 +155,7 @@ impl Repo {
         let Some(tip) = self.branch_tip(branch)? else {
             return Ok(None);
         };
-        if !self.has_file(tip, ".gitmodules")? {
+        if !self.has_path(tip, ".gitmodules")? {
             return Ok(None);
         }
         let entries = |commit: Oid| self.git(["ls-tree", "-r", "-z", &commit.to_string()]).items();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::submodules::empty_submodules;
 use super::untracked::as_pattern;
-use super::{CRYPT_KEYS, PLAIN, WorktreeList, add_submodules, with_safe_directory};
+use super::{CRYPT_KEYS, WorktreeList, add_submodules, with_safe_directory};
 use crate::base::context::Context;
 use crate::base::id::Nonce;
 use crate::base::process::Group;
@@ -45,6 +45,7 @@ pub struct Checkout {
     needs_trust: bool,
     /// The commit that its files were last written for.
     written: Option<Oid>,
+    is_reftable: bool,
     group: Option<Arc<Group>>,
     /// A locked file that holds `root`, and is named like it.
     token: Option<fs::Lock>,
@@ -65,14 +66,7 @@ impl Repo {
         std::fs::write(&token, root.as_os_str().as_encoded_bytes()).writing(token.display())?;
         checkout.make_root()?;
         fault::point("checkout-named");
-        let lock = self.lock_worktree_list()?;
-        self.git(PLAIN)
-            .args(["worktree", "add", "--quiet", "--detach", "--no-checkout"])
-            .arg(root)
-            .arg(commit.to_string())
-            .locking(Some(&lock))
-            .run()?;
-        drop(lock);
+        checkout.enlist(self, commit)?;
         fault::point("checkout-made");
         self.lend_keys(&checkout.record())?;
         // Without it each command gets a group of its own, which is only slower.
@@ -89,6 +83,7 @@ impl Repo {
             root,
             needs_trust: self.is_another_users(),
             written: None,
+            is_reftable: self.is_reftable,
             group: None,
             token: Some(token),
         }
@@ -181,9 +176,7 @@ impl Checkout {
     fn move_over_files(&self, commit: Oid, keep: &[String], installed: &[String]) -> Result<()> {
         let context = self.trusted(&self.list.context);
         self.reset_record()?;
-        // `git checkout` would lock the clone's packed refs, and a kill could leave that lock behind.
-        self.git(&["update-ref", "--no-deref", "HEAD", &commit.to_string()])
-            .run()?;
+        self.point_at(commit)?;
         self.write_files()?;
         empty_submodules(&context, &self.root, &self.record())?;
         // Twice `--force` also removes repositories that a proof made.
@@ -197,6 +190,38 @@ impl Checkout {
             clean().run()?;
         }
         add_submodules(&context, &self.source, &self.root)
+    }
+
+    /// Writes git's record of the worktree, as gitrepository-layout(5) describes it. `git worktree add` would cost a
+    /// tenth of an `accept`.
+    fn enlist(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        let record = self.record();
+        let write = |name: &str, line: &[u8]| std::fs::write(record.join(name), [line, b"\n"].concat()).writing(name);
+        let _lock = self.list.lock()?;
+        repo.make_folder(&record).writing(record.display())?;
+        write("commondir", b"../..")?;
+        if self.is_reftable {
+            write("HEAD", b"ref: refs/heads/.invalid")?;
+            std::fs::create_dir(record.join("reftable")).writing(record.display())?;
+        }
+        self.point_at(commit)?;
+        super::link_to_record(&self.root, &record)?;
+        // Git passes over a record until it has this file.
+        write("gitdir", self.root.join(".git").as_os_str().as_encoded_bytes())
+    }
+
+    /// `git checkout` would lock the clone's packed refs, and a kill could leave that lock behind.
+    fn point_at(&self, commit: Oid) -> Result<()> {
+        if self.is_reftable {
+            return self
+                .git(&["update-ref", "--no-deref", "HEAD", &commit.to_string()])
+                .run()
+                .map(drop);
+        }
+        let (draft, head) = (self.record().join("HEAD.new"), self.record().join("HEAD"));
+        std::fs::write(&draft, format!("{commit}\n"))
+            .and_then(|()| std::fs::rename(&draft, &head))
+            .writing(head.display())
     }
 
     /// Undoes what a proof's git did to the index, the `.git` file and the worktree's own state.

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::base::text;
 use crate::git::error::Doing;
-use crate::git::{Error, Git, Oid, Repo, Result};
+use crate::git::scratch_index::ScratchIndex;
+use crate::git::{Error, Oid, Repo, Result};
 
 /// A larger file is not compared.
 const MOST_FILE_BYTES: u64 = 1 << 20;
@@ -43,17 +44,12 @@ impl Repo {
     /// Neither the folder's index nor its `.git` is used, since whoever works there may be writing to them.
     pub fn with_uncommitted(&self, tip: Oid, folder: Option<&Path>) -> Result<Oid> {
         let Some(folder) = folder else { return Ok(tip) };
-        let temporary = tempfile::tempdir_in(self.context().temp_dir()).writing("a temporary index")?;
+        let index = ScratchIndex::new(self)?;
         let git = |args: &[&str]| {
-            Git::in_folder(
-                self.context(),
-                folder,
-                ["-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"],
-            )
-            .env("GIT_DIR", self.git_dir())
-            .env("GIT_WORK_TREE", folder)
-            .env("GIT_INDEX_FILE", temporary.path().join("index"))
-            .args(args)
+            index
+                .git(&["-c", "core.fsmonitor=false"])
+                .on_files(folder, self.git_dir())
+                .args(args)
         };
         git(&["read-tree", &tip.to_string()]).run()?;
         let listed = git(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).bytes()?;

@@ -116,6 +116,12 @@ impl Repo {
         Ok(found)
     }
 
+    /// The worktree that has this branch checked out.
+    pub fn worktree_with(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let mut all = self.checked_out_branches()?.into_iter();
+        Ok(all.find(|(_, name)| name == branch).map(|(root, _)| root))
+    }
+
     /// In every worktree of the clone. It starts no process.
     pub fn branches_under_way(&self) -> Vec<UnderWay> {
         let read = |file: PathBuf| text::from_bytes(&std::fs::read(file).unwrap_or_default()).into_owned();

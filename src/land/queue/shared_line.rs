@@ -1,17 +1,17 @@
 //! The [`Line`], shared by the threads whose rows are in it.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
 
 use super::line::{Line, Move, Ticket, Trial};
 use crate::base::context::{CancelToken, Context};
-use crate::base::error::Result;
+use crate::base::error::{Interrupted, Result};
 use crate::git::Oid;
 use crate::land::outcome::Done;
 use crate::land::passed::Passed;
 use crate::land::publish::Batch;
-use crate::land::target::{Error, locked};
 
 /// How often a wait looks at the cancel token.
 const TICK: Duration = Duration::from_millis(50);
@@ -70,7 +70,7 @@ impl SharedLine {
     }
 
     pub fn waited_for_provers(&self) -> Duration {
-        locked(&self.state).waited_for_provers
+        self.state.lock().waited_for_provers
     }
 
     /// Tells the line where the target is. The tip is read under the lock, so that no landing comes in between.
@@ -87,7 +87,7 @@ impl SharedLine {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         let result = change(&mut state);
         for ticket in state.line.outdated() {
             state.cancels.get(&ticket).inspect(|cancel| cancel.cancel());
@@ -95,26 +95,19 @@ impl SharedLine {
         self.changed.notify_all();
         result
     }
-
-    fn wait<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        self.changed
-            .wait_timeout(state, TICK)
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
-    }
 }
 
 impl Member<'_> {
     /// Waits until the row has something to do. A row that is being landed waits for that even after a cancel.
     pub fn next(&mut self, context: &Context) -> Result<Task> {
         let ticket = self.ticket;
-        let mut state = locked(&self.shared.state);
+        let mut state = self.shared.state.lock();
         loop {
             if let Some(done) = state.landed.remove(&ticket) {
                 return Ok(Task::Done(Box::new(done)));
             }
             if context.is_cancelled() && state.line.leave(ticket) {
-                return Err(Error::Interrupted.into());
+                return Err(Interrupted.into());
             }
             match state.line.next(ticket) {
                 Move::Try { on } => {
@@ -126,17 +119,17 @@ impl Member<'_> {
                 Move::Land { on, rows } => {
                     self.is_landing = true;
                     let mut rows = rows.iter().filter_map(|row| state.passed.get(row)).cloned();
-                    let first = Box::new(rows.next().ok_or(Error::Interrupted)?);
+                    let first = Box::new(rows.next().ok_or(Interrupted)?);
                     let behind = rows.collect();
                     return Ok(Task::Land { on, first, behind });
                 }
                 Move::Blame { on } => return Ok(Task::Blame { on }),
                 Move::WaitForProver => {
                     let began = Instant::now();
-                    state = self.shared.wait(state);
+                    self.shared.changed.wait_for(&mut state, TICK);
                     state.waited_for_provers += began.elapsed();
                 }
-                Move::Wait | Move::Done => state = self.shared.wait(state),
+                Move::Wait | Move::Done => _ = self.shared.changed.wait_for(&mut state, TICK),
             }
         }
     }

@@ -6,7 +6,7 @@ use super::Error;
 use crate::base::error::Result;
 use crate::base::{fault, fs};
 use crate::git::{Oid, WorktreeLock};
-use crate::land::plans::{merge_plans, plan_at};
+use crate::land::plans::merge_plans;
 use crate::plan;
 use crate::project::Project;
 use crate::workspace::seats::Binding;
@@ -64,7 +64,7 @@ impl Branch {
             let is_checked_out = false;
             return Ok((project.clone(), Self { name, is_checked_out }));
         };
-        let home = Project::at(project.context(), root, project.plan.clone())?;
+        let home = project.in_worktree(root)?;
         let target = Self::checked_out(&home)?;
         Ok((home, target))
     }
@@ -112,12 +112,7 @@ impl Branch {
             return Ok(false);
         }
         if !self.is_checked_out {
-            if project
-                .repo
-                .checked_out_branches()?
-                .iter()
-                .any(|(_, name)| *name == self.name)
-            {
+            if project.repo.worktree_with(&self.name)?.is_some() {
                 return Err(Error::TargetMoving {
                     target: self.name.clone(),
                 }
@@ -130,11 +125,8 @@ impl Branch {
             return fast_forward(project, &lock, from, to);
         };
         // Git leaves a file alone when the index already has what the new commit has.
-        fs::replace(
-            &Passage::file(project),
-            &serde_json::to_vec(&passage).unwrap_or_default(),
-        )?;
-        let landed = plan_at(project, to)?.unwrap_or_default();
+        fs::replace_json(&Passage::file(project), &passage)?;
+        let landed = project.plan_at(to)?.unwrap_or_default();
         let moved = lock.stage_bytes(project.plan.as_str(), passage.staged.1, landed.as_bytes());
         fault::point("plan-set-aside");
         let moved = moved
@@ -204,7 +196,7 @@ impl Passage {
 
     /// The user's text with the landing's changes.
     fn carry(&self, project: &Project, text: &str) -> Result<Option<String>> {
-        let texts = plan_at(project, self.from)?.zip(plan_at(project, self.to)?);
+        let texts = project.plan_at(self.from)?.zip(project.plan_at(self.to)?);
         Ok(texts.and_then(|(before, after)| merge_plans([&before, text, &after])))
     }
 }

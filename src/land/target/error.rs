@@ -48,8 +48,6 @@ pub enum Error {
     BranchTaken { upstream: Upstream },
     #[snafu(display("{branch} is pushed, but run.pr-command {how}"))]
     RequestFailed { branch: String, how: String },
-    #[snafu(display("interrupted"))]
-    Interrupted,
 }
 
 impl Advise for Error {
@@ -101,7 +99,6 @@ impl Advise for Error {
             Self::RequestFailed { .. } => {
                 Code::RequestFailed.advise(then_again("fix `run.pr-command` in shadow.yaml, or its login"))
             }
-            Self::Interrupted => Code::Interrupted.advise("the same command resumes"),
         }
     }
 }

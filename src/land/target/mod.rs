@@ -10,13 +10,12 @@ mod remote;
 mod turns;
 mod upstream;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::Mutex;
 
 use super::arrival::with_merged_rows;
-use super::plans::{ServedPlan, plan_at};
+use super::plans::ServedPlan;
 use crate::base::error::Result;
 use crate::base::id::RowId;
-use crate::board::{Board, JournalId};
 use crate::config::{AcceptMode, Settings};
 use crate::git::Oid;
 use crate::project::Project;
@@ -161,7 +160,7 @@ impl Target {
         match self {
             Self::Receipts(receipts) => Ok(ServedPlan::at(tip, receipts.text())),
             Self::Request(requested) => {
-                let mut known = locked(&requested.plan);
+                let mut known = requested.plan.lock();
                 if let Some(plan) = known.as_ref().filter(|plan| plan.head == Some(tip)) {
                     return Ok(plan.clone());
                 }
@@ -179,7 +178,7 @@ impl Target {
             Self::Upstream(synced) => drop(synced.remote.fetch(project)?),
             Self::Request(requested) => {
                 requested.remote.fetch(project)?;
-                *locked(&requested.plan) = None;
+                *requested.plan.lock() = None;
             }
         }
         Ok(())
@@ -199,24 +198,16 @@ impl Target {
 
     /// Where the own commits of a row's branch begin.
     pub fn start_of(&self, project: &Project, row: Option<RowId>, branch: &str, tip: Oid) -> Result<Oid> {
-        let board = Board::of(&project.repo);
-        let journal = row.map(|row| board.journal(JournalId::of_row(project.plan.key(), row)));
-        let claimed_at = journal
-            .transpose()?
-            .and_then(|journal| journal.state.claim()?.work.base);
+        let claim = row.map(|row| project.claim_on(row)).transpose()?.flatten();
+        let claimed_at = claim.and_then(|claim| claim.work.base);
         let start = self.trunk(project)?.start_of(&project.repo, branch, tip, claimed_at)?;
         Ok(start.ok_or_else(|| Error::Unrelated { target: self.name() })?)
     }
 }
 
 fn committed_plan(project: &Project, commit: Oid, target: &str) -> Result<String> {
-    Ok(plan_at(project, commit)?.ok_or_else(|| Error::NoPlan {
+    Ok(project.plan_at(commit)?.ok_or_else(|| Error::NoPlan {
         plan: project.plan.clone(),
         target: target.to_owned(),
     })?)
-}
-
-/// No lock here guards a state that a panic can leave half changed.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

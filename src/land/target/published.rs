@@ -45,10 +45,7 @@ impl<'a> Published<'a> {
     }
 
     fn is_known(&self, tip: Oid) -> Result<bool> {
-        let known = fs::read(&self.file(), 1024)?.unwrap_or_default();
-        Ok(known
-            .split(|&byte| byte == b'\n')
-            .any(|line| line == tip.to_string().as_bytes()))
+        Ok(fs::read_text(&self.file(), 1024)?.contains(&tip.to_string()))
     }
 
     fn remember(&self, tips: impl IntoIterator<Item = Oid>) -> Result<()> {
@@ -65,14 +62,7 @@ impl<'a> Published<'a> {
             return self.remember([tip]);
         }
         let has_nothing_new = |own| repo.contains(tip, own) || repo.contains(self.remote.tip(), own);
-        let is_checked_out = || {
-            Ok::<_, crate::git::Error>(
-                repo.checked_out_branches()?
-                    .iter()
-                    .any(|(_, name)| *name == self.branch.branch),
-            )
-        };
-        if own.is_none_or(has_nothing_new) && !is_checked_out()? {
+        if own.is_none_or(has_nothing_new) && repo.worktree_with(&self.branch.branch)?.is_none() {
             repo.move_branch(&self.branch.branch, own, tip)?;
             self.remember([tip])?;
         }

@@ -1,8 +1,8 @@
 //! One pull request that brings the receipts of all merged rows to the remote's default branch.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
-use super::{Error, PullRequest, RemoteBranch, committed_plan, locked};
+use super::{Error, PullRequest, RemoteBranch, committed_plan};
 use crate::base::error::Result;
 use crate::base::id::RowId;
 use crate::base::text;
@@ -27,11 +27,11 @@ impl Receipts {
     }
 
     pub fn text(&self) -> String {
-        locked(&self.text).clone()
+        self.text.lock().clone()
     }
 
     pub fn add(&self, completion: &Completion) -> Result<()> {
-        let mut text = locked(&self.text);
+        let mut text = self.text.lock();
         *text = completion.apply(&text)?;
         Ok(())
     }

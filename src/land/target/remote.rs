@@ -1,10 +1,11 @@
 //! A branch of a remote that work lands on or is proposed for, as this process last saw it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use super::{Error, locked};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::Error;
 use crate::base::error::Result;
 use crate::base::fault;
 use crate::base::id::PlanPath;
@@ -88,13 +89,13 @@ impl RemoteBranch {
     }
 
     pub fn tip(&self) -> Oid {
-        *locked(&self.tip)
+        *self.tip.lock()
     }
 
     /// Learns where it stands now. Threads that ask at once share one fetch.
     pub fn fetch(&self, project: &Project) -> Result<Oid> {
         let asked = Instant::now();
-        let mut exchange = locked(&self.exchange);
+        let mut exchange = self.exchange.lock();
         if *exchange < asked {
             self.fetch_now(project, &mut exchange)?;
         }
@@ -108,7 +109,7 @@ impl RemoteBranch {
             let upstream = self.upstream.clone();
             return Err(Error::Rewritten { upstream, lost }.into());
         }
-        *locked(&self.tip) = tip;
+        *self.tip.lock() = tip;
         **exchange = began;
         Ok(())
     }
@@ -129,7 +130,7 @@ impl RemoteBranch {
         completions: &Completions,
         turn: Option<HeldTurn<'_>>,
     ) -> Result<Sent> {
-        let mut exchange = locked(&self.exchange);
+        let mut exchange = self.exchange.lock();
         let mut pushes = 0;
         loop {
             let board = Board::of(&project.repo);
@@ -143,7 +144,7 @@ impl RemoteBranch {
             let prepared = if is_atomic {
                 completions.prepare(project, &writer, &branch.remote)?
             } else {
-                completions.check_owned(project, &board).map(|()| Vec::new())?
+                completions.check_owned(project).map(|()| Vec::new())?
             };
             let mut updates = vec![Update {
                 name: branch.name(),
@@ -159,7 +160,7 @@ impl RemoteBranch {
             if let Pushed::Accepted = pushed {
                 project.repo.lock_refs()?.set(&branch.tracking(), new)?;
                 if branch.branch == self.upstream.branch {
-                    *locked(&self.tip) = new;
+                    *self.tip.lock() = new;
                 }
                 if let Some(turn) = turn {
                     project.repo.lock_refs()?.delete(turn.copy)?;

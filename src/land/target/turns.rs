@@ -2,12 +2,13 @@
 //!
 //! Turns only save work. What lands is decided by moving the branch from the very commit that was proven on.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::remote::{HeldTurn, RemoteBranch};
-use super::{Error, locked};
-use crate::base::error::Result;
+use crate::base::error::{Interrupted, Result};
 use crate::base::fs;
 use crate::base::id::Nonce;
 use crate::config::RemotePrefix;
@@ -31,7 +32,7 @@ impl LocalTurns {
     /// This process's rows share the turn, but no more of them join once another process is waiting for it.
     pub fn take(&self, project: &Project) -> Result<Arc<fs::Lock>> {
         let lock = |name: &str| fs::Lock::wait(project.context(), &project.repo.git_dir().join(name));
-        let mut shared = locked(&self.0);
+        let mut shared = self.0.lock();
         let _next_in_line = lock("shadow-landing-next.lock")?;
         if let Some(turn) = shared.upgrade() {
             return Ok(turn);
@@ -80,7 +81,7 @@ impl RemoteTurns {
     /// This machine's turn, if the last fetch showed it.
     pub fn held(&self, project: &Project) -> Option<HeldTurn<'_>> {
         let id = self.current(project).ok()??;
-        (Some(id) == *locked(&self.ours)).then_some(HeldTurn {
+        (Some(id) == *self.ours.lock()).then_some(HeldTurn {
             name: &self.name,
             copy: &self.copy,
             id,
@@ -89,12 +90,12 @@ impl RemoteTurns {
 
     /// Another machine's turn, if the last fetch showed one.
     pub fn of_another(&self, project: &Project) -> Result<Option<Oid>> {
-        let ours = *locked(&self.ours);
+        let ours = *self.ours.lock();
         Ok(self.current(project)?.filter(|turn| Some(*turn) != ours))
     }
 
     fn current(&self, project: &Project) -> Result<Option<Oid>> {
-        let spent = *locked(&self.spent);
+        let spent = *self.spent.lock();
         Ok(project.repo.read_ref(&self.copy)?.filter(|turn| Some(*turn) != spent))
     }
 
@@ -138,7 +139,7 @@ impl RemoteTurns {
         loop {
             self.wait(project, remote)?;
             let old = repo.read_ref(&self.copy)?;
-            *locked(&self.ours) = Some(id);
+            *self.ours.lock() = Some(id);
             let update = Update {
                 name: self.name.clone(),
                 old,
@@ -166,7 +167,7 @@ impl RemoteTurns {
 
     /// If this fails, the others wait until the turn's length has passed.
     fn end(&self, project: &Project, upstream: &Upstream, turn: Oid) {
-        *locked(&self.spent) = Some(turn);
+        *self.spent.lock() = Some(turn);
         let _ = project.repo.delete_remote_ref(&upstream.remote, &self.name, turn);
     }
 }
@@ -199,7 +200,7 @@ fn sleep(project: &Project, length: Duration) -> Result<()> {
     let began = Instant::now();
     while began.elapsed() < length {
         if project.context().is_cancelled() {
-            return Err(Error::Interrupted.into());
+            return Err(Interrupted.into());
         }
         std::thread::sleep(Duration::from_millis(25));
     }

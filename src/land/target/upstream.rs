@@ -1,15 +1,14 @@
 //! A local branch's upstream as a target, which several machines share. The local branch follows it.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
+use super::Error;
 use super::branch::Branch;
 use super::remote::RemoteBranch;
 use super::turns::RemoteTurns;
-use super::{Error, locked};
 use crate::base::error::Result;
 use crate::board::{Board, Mode, Writer};
 use crate::config::RemotePrefix;
-use crate::land::plans::plan_at;
 use crate::land::record::Completions;
 use crate::project::Project;
 use crate::status::Snapshot;
@@ -42,7 +41,7 @@ impl Synced {
 
     pub fn catch_up(&self, project: &Project) -> Result<()> {
         self.follow(project);
-        let text = plan_at(project, self.remote.tip())?.unwrap_or_default();
+        let text = project.plan_at(self.remote.tip())?.unwrap_or_default();
         let owed = || Completions::owed(&Snapshot::new(project, &text));
         if owed()?.is_empty() {
             return Ok(());
@@ -59,7 +58,7 @@ impl Synced {
 
     /// Moves the local branch to the upstream's tip. The run works from the upstream, and goes on if it cannot.
     pub fn follow(&self, project: &Project) {
-        let mut has_warned = locked(&self.has_warned);
+        let mut has_warned = self.has_warned.lock();
         let why = match self.move_follower(project) {
             Ok(true) => return,
             Ok(false) => "it has other commits, which are left out".to_owned(),

@@ -3,9 +3,10 @@
 //! Each decision has a thread, so it goes on if the page is closed, and the page learns how it is going as it learns
 //! all else.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 
 use super::error::Error;
@@ -23,7 +24,7 @@ use crate::plan::Doubt;
 use crate::plan::edit::RowChange;
 use crate::project::Project;
 use crate::run::Worked;
-use crate::run_log::last_lines;
+
 use crate::status::{Location, Snapshot};
 use crate::{land, ops};
 
@@ -104,7 +105,7 @@ struct List(Arc<Mutex<Vec<Act>>>);
 
 impl List {
     fn lock(&self) -> MutexGuard<'_, Vec<Act>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     fn change(&self, key: &str, change: impl FnOnce(&mut Act)) {
@@ -165,13 +166,13 @@ impl Acts {
         let context = target.context(context).with_cancel(context.cancel_token().child());
         let context = context.with_sink(progress.clone());
         let thread = std::thread::spawn(move || progress.end(&context, &target.aim, wish.carry_out(&context, doubts)));
-        self.threads.lock().unwrap_or_else(PoisonError::into_inner).push(thread);
+        self.threads.lock().push(thread);
         Ok(())
     }
 
     /// Lets each operation clean up after the cancel that ended the server.
     pub fn wait(self) {
-        for thread in self.threads.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        for thread in self.threads.into_inner() {
             let _ = thread.join();
         }
     }
@@ -294,7 +295,7 @@ impl Progress {
         self.list.change(&self.key, |act| {
             act.state = state;
             act.changed = context.now();
-            act.said = last_lines(&redact(&said), 30);
+            act.said = text::last_lines(&redact(&said), 30, 300);
             act.next = next;
         });
     }
@@ -313,6 +314,6 @@ impl Sink for Progress {
             Event::Debug(_) | Event::Output(_) | Event::Run(RunEvent::Spent { .. }) => return,
         };
         self.list
-            .change(&self.key, |act| act.said = last_lines(&redact(&said), 3));
+            .change(&self.key, |act| act.said = text::last_lines(&redact(&said), 3, 300));
     }
 }

@@ -5,9 +5,9 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::json;
 use snafu::ResultExt;
 
@@ -90,10 +90,6 @@ impl Watcher {
     }
 }
 
-fn locked(reading: &Mutex<Reading>) -> std::sync::MutexGuard<'_, Reading> {
-    reading.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn serve(
     context: &Context,
     server: &Server,
@@ -113,17 +109,17 @@ fn serve(
             let _ = fs::remove(redirect);
             // An act that is listed as done must show in the board, so the acts are read first.
             let known = acts.all();
-            let mut reading = locked(reading);
+            let mut reading = reading.lock();
             reading.refresh(context);
             reading.show_acts(known);
             reading.html()
         }
         Asked::Work(name) => {
-            let named = Target::named(&locked(reading), name);
+            let named = Target::named(&reading.lock(), name);
             let work = named.and_then(|(target, row)| target.work_of(context, row));
             answer(work.map(|work| json!({ "work": work })))
         }
-        Asked::Decision(body) => answer(acts.begin(context, &mut locked(reading), body).map(|()| json!({}))),
+        Asked::Decision(body) => answer(acts.begin(context, &mut reading.lock(), body).map(|()| json!({}))),
     });
     acts.wait();
     Ok(fs::remove(redirect)?)
@@ -139,7 +135,7 @@ fn keep_file_current(
     loop {
         context.sleep(PAUSE);
         is_looked_at.store(true, Ordering::Relaxed);
-        let mut reading = locked(reading);
+        let mut reading = reading.lock();
         if context.is_cancelled() {
             reading.end_updates();
             return reading.save_as(context, path);
@@ -158,7 +154,8 @@ fn keep_boards_fetched(context: &Context, reading: &Mutex<Reading>, is_looked_at
             context.sleep(PAUSE);
             continue;
         }
-        let entities = locked(reading)
+        let entities = reading
+            .lock()
             .entities()
             .iter()
             .map(|entity| entity.location.clone())

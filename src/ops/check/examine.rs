@@ -25,7 +25,7 @@ impl Examiner {
     /// Fails, before anything is run, unless the engine could work.
     pub fn find(project: &Project, choice: &EngineChoice) -> Result<Self> {
         let context = &project.context().confining();
-        let project = Project::at(context, project.repo.root(), project.plan.clone())?;
+        let project = project.within(context);
         let settings = project.settings()?;
         if Confinement::of(context, &settings, []).is_some() {
             Backend::require(context)?;

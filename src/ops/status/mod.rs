@@ -3,8 +3,7 @@
 mod entity;
 pub mod overview;
 
-use std::sync::Mutex;
-
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::sync::Direction;
@@ -52,7 +51,8 @@ pub fn status(context: &Context, request: Status) -> Result<StatusReport> {
     let exit = Mutex::new(Exit::Done);
     let prepare = |project: &Project| {
         let ended = prepare_board(project, &request);
-        let _ = exit.lock().map(|mut exit| *exit = ended.max(*exit));
+        let mut exit = exit.lock();
+        *exit = ended.max(*exit);
     };
     let view = |snapshot: &Snapshot<'_>| {
         let seat = request.seat.clone().or_else(|| match request.reach {
@@ -91,7 +91,7 @@ pub fn status(context: &Context, request: Status) -> Result<StatusReport> {
         unreadable: found.unreadable,
         next,
         is_wide: found.is_wide,
-        exit: exit.into_inner().unwrap_or(Exit::Unknown),
+        exit: exit.into_inner(),
     })
 }
 

@@ -43,14 +43,14 @@ pub fn remember(repo: &Repo, plan: &PlanPath) {
         root: root.to_owned(),
         plan: plan.clone(),
     };
-    let Some((folder, json)) = folder(repo.context()).zip(serde_json::to_vec(&pointer).ok()) else {
+    let Some(folder) = folder(repo.context()) else {
         return;
     };
     let path = folder.join(format!("{}-{}.json", clone_name(repo), plan.key()));
-    if read(&path) == Some(pointer) {
+    if read(&path).as_ref() == Some(&pointer) {
         let _ = std::fs::File::open(&path).and_then(|file| file.set_modified(repo.context().system_time()));
     } else {
-        let _ = fs::replace(&path, &json);
+        let _ = fs::replace_json(&path, &pointer);
     }
 }
 

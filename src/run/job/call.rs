@@ -5,14 +5,13 @@ use std::path::Path;
 
 use super::setback::Setback;
 use super::{Job, OpenStep};
-use crate::base::error::{Failure, Result};
+use crate::base::error::{Failure, Interrupted, Result};
 use crate::base::event::{JobStep, RunEvent};
 use crate::base::fault;
 use crate::base::text;
 use crate::base::time::Span;
 use crate::engine::calls::Ending;
 use crate::engine::{self, Answer, ErrorKind, Recovery, Usage, Worker};
-use crate::run::Error;
 use crate::run::engines::Absence;
 use crate::run::prompt::{Briefing, Situation, Sources};
 use crate::run_log::{Action, StepResult};
@@ -61,7 +60,7 @@ impl Job<'_> {
         loop {
             let request = self.request(engine, setback)?;
             if self.lease.is_stopped(self.run) {
-                return Err(Error::Interrupted.into());
+                return Err(Interrupted.into());
             }
             let error = match self.call_once(self.run.engines.get(engine), request, reason)? {
                 Attempt::Answered(None) => return Ok(Called::Done),
@@ -81,7 +80,7 @@ impl Job<'_> {
     pub(super) fn after_fault(&self, engine: usize, error: &engine::Error, faults: &mut Faults) -> Result<Retry> {
         let context = self.project.context();
         if context.is_cancelled() {
-            return Err(Error::Interrupted.into());
+            return Err(Interrupted.into());
         }
         let now = context.now();
         let until = match error.recovery() {

@@ -2,16 +2,16 @@
 
 use super::setback::Kind;
 use super::{Ending, Finish, Job};
-use crate::base::error::{Code, Failure, Result};
+use crate::base::error::{Code, Failure, Interrupted, Result};
 use crate::base::event::JobStep;
 use crate::base::text;
-use crate::engine::calls::{ReportedFailure, claim_on};
+use crate::engine::calls::ReportedFailure;
 use crate::engine::{self, sanitized_line};
 use crate::land::Objections;
 use crate::run::claims::is_lost;
 use crate::run::stops::StoppedJob;
 use crate::run::{Error, Worked};
-use crate::run_log::{self, Cause, Entry, NOTE_START, Outcome, RowEnd, Trouble};
+use crate::run_log::{Cause, Entry, NOTE_START, Outcome, RowEnd, Trouble};
 
 /// Faults of the user's worktree, the board or the remote, which the next row would meet too.
 const LASTING: [Code; 18] = [
@@ -73,7 +73,10 @@ impl Job<'_> {
             return Ok(());
         };
         // Its branch, even an empty one, is how the next run knows to land a proven row.
-        if claim_on(project, self.row.id)?.is_some_and(|claim| claim.proven().is_some()) {
+        if project
+            .claim_on(self.row.id)?
+            .is_some_and(|claim| claim.proven().is_some())
+        {
             return Ok(());
         }
         // While the target cannot be read, as on another branch, the work is kept whatever it is.
@@ -142,7 +145,7 @@ impl Job<'_> {
                 };
                 (end, Error::Asked { row, question }.into())
             }
-            _ if self.run.context.is_cancelled() => (RowEnd::new(Outcome::Stopped), Error::Interrupted.into()),
+            _ if self.run.context.is_cancelled() => (RowEnd::new(Outcome::Stopped), Interrupted.into()),
             Ok(Finish::Waits(end, failure)) => (*end, failure),
             _ if self.lease.is_stopped(self.run) => (RowEnd::new(Outcome::Stopped), StoppedJob { row }.into()),
             Ok(Finish::Back(setback)) => {
@@ -178,14 +181,14 @@ impl Job<'_> {
             20
         };
         end.why
-            .get_or_insert_with(|| run_log::last_lines(&engine::redact(&failure.message), most_lines));
+            .get_or_insert_with(|| text::last_lines(&engine::redact(&failure.message), most_lines, 300));
         end.next = Some(sanitized_line(&failure.hint.to_string(), 500));
         (end, Some(failure))
     }
 
     /// The note is published, so it names the kind of failure and quotes nothing of the machine, the plan or the model.
     fn give_back(&self, end: &RowEnd, failure: &Failure) -> Result<()> {
-        let current = claim_on(self.project, self.row.id)?;
+        let current = self.project.claim_on(self.row.id)?;
         let is_held = current.is_some_and(|claim| claim.id == self.claim.id && claim.expires().is_some());
         if !is_held || self.lease.check().is_err() {
             return Ok(());

@@ -5,17 +5,16 @@
 use super::call::{Faults, Retry};
 use super::setback::{Kind, Setback};
 use super::{Finish, Job};
-use crate::base::error::{Failure, Result};
+use crate::base::error::{Failure, Interrupted, Result};
 use crate::base::event::JobStep;
-use crate::base::fault;
+use crate::base::{fault, text};
 use crate::engine::calls::Ending;
 use crate::engine::{self, Answer};
 use crate::evidence::exam::{CannotTell, Catch, Desk, Exam, NewFile};
 use crate::git::Oid;
 use crate::plan::{Doubt, Proof};
 use crate::run::Error;
-use crate::run::engines::NextEngine;
-use crate::run_log::{self, Action, ExamFile, Outcome, RowEnd};
+use crate::run_log::{Action, ExamFile, Outcome, RowEnd};
 use crate::workspace::Progress;
 
 /// How often the work of one engine is examined.
@@ -138,10 +137,7 @@ impl<'a> Job<'a> {
         let request = request.for_commands(desk.variables());
         let mut faults = Faults::default();
         loop {
-            if let NextEngine::Absent(_, absence) = self.wait_for_engine(&[examiner])? {
-                self.story.is_out_of_engines = true;
-                return Err(absence.failure);
-            }
+            self.require_engine(examiner)?;
             self.say(JobStep::Examining);
             let cost_before = self.story.usage.cost_usd;
             let result = self.metered_call(worker, request.clone(), Action::Examine { engine: worker.name() })?;
@@ -198,14 +194,14 @@ impl<'a> Job<'a> {
              does not say, end as blocked and say why, and a person will decide."
                 .to_owned();
         for catch in failing.iter().take(5) {
-            let output = run_log::last_lines(&catch.output, 30);
+            let output = text::last_lines(&catch.output, 30, 300);
             complaint += &format!("\n\n{}:\n{output}", catch.title());
         }
         let objection = failing
             .first()
             .map(|catch| self.objection(catch, self.story.summary.as_deref()));
         self.story.failing = failing;
-        let failure = objection.unwrap_or(Error::Interrupted);
+        let failure = objection.map_or_else(|| Interrupted.into(), Failure::from);
         Finish::Back(Box::new(Setback::new(Kind::Exam, complaint, failure)))
     }
 
@@ -217,7 +213,7 @@ impl<'a> Job<'a> {
             format!("the examiner's test fails: {}", line(&catch.title())),
             format!("the examiner: {}", line(examiner_says)),
             format!("the worker: {}", line(worker_says.unwrap_or("nothing"))),
-            run_log::last_lines(&catch.output, 12),
+            text::last_lines(&catch.output, 12, 300),
         ];
         Error::Caught {
             row: self.row.id,

@@ -113,7 +113,13 @@ impl Job<'_> {
         };
         if let Some(verdict) = &done.verdict {
             self.record_output(step, verdict);
-            end.doubts = verdict.evidence.doubts.iter().map(|doubted| doubted.doubt).collect();
+            end.doubts = verdict
+                .weighed
+                .evidence
+                .doubts
+                .iter()
+                .map(|doubted| doubted.doubt)
+                .collect();
         }
         match done.reached {
             Reached::Target(tip) => end.commit = Some(tip),
@@ -129,9 +135,9 @@ impl Job<'_> {
 
     fn record_output(&self, step: &OpenStep, verdict: &Verdict) {
         self.recorder
-            .write_judgement(step.number, &Judgement::of(&verdict.evidence));
+            .write_judgement(step.number, &Judgement::of(&verdict.weighed.evidence));
         let mut file = self.recorder.text_file(step.number);
-        for ran in verdict.ran.iter().chain(&verdict.failed_suite) {
+        for ran in verdict.weighed.ran.iter().chain(&verdict.weighed.failed_suite) {
             file.add(&ran.output);
         }
     }
@@ -166,11 +172,21 @@ impl Job<'_> {
             ];
             return Setback {
                 // Those that a person has allowed stay on the list, for the next approval to allow too.
-                doubts: verdict.evidence.doubts.iter().map(|doubted| doubted.doubt).collect(),
+                doubts: verdict
+                    .weighed
+                    .evidence
+                    .doubts
+                    .iter()
+                    .map(|doubted| doubted.doubt)
+                    .collect(),
                 ..Setback::new(Kind::Doubt, verdict.complaint(), failure.with_hint(next))
             };
         }
-        let output = verdict.failed_run().map(|ran| ran.last_lines(5)).unwrap_or_default();
+        let output = verdict
+            .weighed
+            .failed_run()
+            .map(|ran| ran.last_lines(5))
+            .unwrap_or_default();
         failure.message = format!("{}\n{output}", failure.message).trim_end().to_owned();
         let lacking = self.files_that_proofs_lack(&failure);
         if self.claim.proven().is_some() {

@@ -24,7 +24,7 @@ use super::claims::Lease;
 use super::engines::NextEngine;
 use super::prompt::Briefing;
 use super::{Error, Run, Worked};
-use crate::base::error::{Failure, Result};
+use crate::base::error::{Failure, Interrupted, Result};
 use crate::base::event::{JobStep, RunEvent};
 use crate::base::fs;
 use crate::base::id::ProofHash;
@@ -139,11 +139,11 @@ struct OpenStep {
 
 impl<'a> Job<'a> {
     pub fn work(run: &Run<'_>, project: &Project, number: usize, assignment: &Assignment) -> Result<Ending> {
-        let free = run.free_folders().pop();
+        let free = run.free_folders.lock().pop();
         let folder = free.map_or_else(|| JobFolder::new(&project.repo), Ok)?;
         let ending = Job::work_in(&folder, run, project, number, assignment);
         if folder.is_free() {
-            run.free_folders().push(folder);
+            run.free_folders.lock().push(folder);
         }
         ending
     }
@@ -160,7 +160,7 @@ impl<'a> Job<'a> {
         let lease = Lease::new(run, claim.row);
         // So that `stop` also ends this job's set-up and proof.
         let context = project.context().with_cancel(lease.cancel.clone());
-        let project = &Project::at(&context, project.repo.root(), project.plan.clone())?;
+        let project = &project.within(&context);
         let mut job = Job {
             run,
             recorder: run.prepare(project)?,
@@ -245,7 +245,7 @@ impl<'a> Job<'a> {
                     self.story.is_out_of_engines = true;
                     return Err(absence.failure);
                 }
-                (NextEngine::Nobody, _) => return Err(Error::Interrupted.into()),
+                (NextEngine::Nobody, _) => return Err(Interrupted.into()),
             };
             let next = match self.call(engine, setback.as_deref())? {
                 Called::Absent => continue,
@@ -309,6 +309,15 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Waits for the one engine that can do a step.
+    fn require_engine(&mut self, engine: usize) -> Result<()> {
+        let NextEngine::Absent(_, absence) = self.wait_for_engine(&[engine])? else {
+            return Ok(());
+        };
+        self.story.is_out_of_engines = true;
+        Err(absence.failure)
+    }
+
     fn pause(&self, until: Stamp, why: String) -> Result<()> {
         self.say(JobStep::Paused { until, why });
         let context = self.run.context.with_cancel(self.lease.cancel.clone());
@@ -317,7 +326,7 @@ impl<'a> Job<'a> {
         }
         self.lease.check()?;
         if context.is_cancelled() {
-            return Err(Error::Interrupted.into());
+            return Err(Interrupted.into());
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ use crate::engine::calls::CleanCheckout;
 use crate::engine::calls::review::{Reading, Severity};
 use crate::engine::calls::task::Task;
 use crate::run::Error;
-use crate::run::engines::NextEngine;
 use crate::run_log::{Action, Outcome, RowEnd, StepResult};
 
 impl Job<'_> {
@@ -40,10 +39,7 @@ impl Job<'_> {
         let (reviewer, runner) = run.engines.reviewer(engine).ok_or(Error::NoReviewer)?;
         let mut faults = Faults::default();
         loop {
-            if let NextEngine::Absent(_, absence) = self.wait_for_engine(&[reviewer])? {
-                self.story.is_out_of_engines = true;
-                return Err(absence.failure);
-            }
+            self.require_engine(reviewer)?;
             let share = run.ledger.reserve(runner.metering())?;
             self.say(JobStep::Reviewing);
             let engine = run.engines.get(reviewer).engine_name().to_owned();

@@ -76,7 +76,7 @@ fn worktree_with_work(project: &Project, seat: &Seat, row: RowId) -> Result<Opti
     if folder.binding.seat != *seat || folder.root == repo.root() {
         return Ok(None);
     }
-    let other = Project::at(project.context(), &folder.root, plan.clone())?;
+    let other = project.in_worktree(&folder.root)?;
     let (Some(ours), Some(theirs)) = (repo.head()?.commit, other.repo.head()?.commit) else {
         return Ok(None);
     };

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, read_json, write_json};
+use super::{Error, read_json};
 use crate::base::error::Result;
+use crate::base::fs;
 use crate::base::id::{PlanPath, RowId, Seat};
-use crate::board::{Board, JournalId};
 use crate::git::Repo;
 use crate::project::Project;
 
@@ -45,7 +45,7 @@ impl Binding {
 
     /// Binds `repo`'s worktree.
     pub fn save(&self, repo: &Repo) -> Result<(), Error> {
-        write_json(repo.git_dir().join(FILE), self)
+        Ok(fs::replace_json(&repo.git_dir().join(FILE), self)?)
     }
 
     /// The row that this worktree was made for, while `seat` holds it.
@@ -53,7 +53,7 @@ impl Binding {
         let Some(binding) = Self::of(&project.repo)?.filter(|binding| binding.plan == project.plan) else {
             return Ok(None);
         };
-        let journal = Board::of(&project.repo).journal(JournalId::of_row(binding.plan.key(), binding.row))?;
+        let journal = project.journal(binding.row)?;
         let is_held = journal.state.held().is_some_and(|claim| claim.seat == *seat);
         Ok(is_held.then_some(binding.row))
     }

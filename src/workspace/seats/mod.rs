@@ -74,10 +74,3 @@ pub(super) fn read_json<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result
     };
     serde_json::from_slice(&bytes).map_err(|source| Error::Damaged { path, source })
 }
-
-pub(super) fn write_json(path: PathBuf, value: &impl serde::Serialize) -> Result<(), Error> {
-    match serde_json::to_vec(value) {
-        Ok(bytes) => Ok(fs::replace(&path, &bytes)?),
-        Err(source) => Err(Error::Damaged { path, source }),
-    }
-}

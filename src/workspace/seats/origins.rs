@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Error, Mark, read_json, write_json};
+use super::{Conversation, Error, Mark, read_json};
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::hint::Command;
@@ -134,7 +134,7 @@ fn edit(repo: &Repo, change: impl FnOnce(&mut Vec<Origin>)) -> Result<(), Error>
     };
     change(&mut origins);
     Mark::forget_other_claims(repo, origins.iter().map(|origin| origin.claim))?;
-    write_json(repo.sidecar(FILE), &origins)
+    Ok(fs::replace_json(&repo.sidecar(FILE), &origins)?)
 }
 
 fn worktree_name(repo: &Repo) -> String {

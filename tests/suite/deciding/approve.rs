@@ -4,6 +4,7 @@ use super::{killed_at_each_step, needs};
 use crate::agents::stand_in::{DO_THE_ROW, StandIn};
 use crate::support::team::Team;
 use crate::support::{Dir, Run, plan_of, row};
+use crate::workspace::throw;
 
 /// Row 0 has good work, which a run has refused for leaving its paths.
 fn refused() -> (Dir, StandIn) {
@@ -135,4 +136,28 @@ fn a_person_lets_through_what_the_screen_stopped_for_a_run_or_a_seat() {
     repo.shadow("approve 0001").ok();
     assert!(repo.has(".envrc") && repo.has(".mcp.json"));
     assert_eq!(repo.read("PLAN.md").matches("approved by Test").count(), 2);
+}
+
+#[test]
+fn what_a_seat_commits_while_another_row_is_approved_is_not_let_through() {
+    let repo = Dir::repo(plan_of((0..2).map(row)));
+    let trees = ["0000", "0001"].map(|id| {
+        let tree = throw(&repo, id, "a");
+        tree.work(&format!("{id}.txt"));
+        tree.work(&format!(".github/workflows/{id}.yml"));
+        tree.shadow("accept --merge").exits(1).says("approve");
+        tree
+    });
+    // Git runs this hook as the first row lands.
+    let commit = format!(
+        "cd '{}' && ! test -f .envrc && touch .envrc && git add .envrc && git commit -qm Later",
+        trees[1].text()
+    );
+    let on_main = "test $1 = committed && grep -q refs/heads/main";
+    repo.script(
+        ".git/hooks/reference-transaction",
+        &format!("unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE; {on_main} && {commit}; exit 0"),
+    );
+    repo.shadow("approve 0000 0001").exits(1).says("~0001 has changed");
+    assert!(repo.has("0000.txt") && trees[1].has(".envrc") && !repo.has(".envrc"));
 }

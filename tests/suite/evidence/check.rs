@@ -70,7 +70,7 @@ fn the_suite_may_fail_as_before_but_a_named_proof_may_not() {
         .exits(1)
         .prints("the proof failed");
     commit(&repo, "echo false > tests/unmet");
-    repo.shadow("check").exits(1).prints("accept.suite failed");
+    repo.shadow("check").exits(1).prints("the proof failed");
 }
 
 #[test]

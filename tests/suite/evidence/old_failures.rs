@@ -83,13 +83,22 @@ fn work_that_makes_its_proof_fail_in_a_new_way_cannot_be_approved() {
 }
 
 #[test]
-fn another_rows_test_does_not_prove_a_row_with_a_default_proof() {
-    let repo = project();
-    let [done, undone] = [add(&repo, ""), add(&repo, "")];
-    repo.shadow(&format!("throw {undone} --by a")).ok();
-    accept(&repo, &done, NEW_FEATURE).ok();
-    let line = format!("accept {undone} --by a");
-    repo.shadow(&line).exits(1).says("no-change");
-    commit(&repo, "echo Hello > README");
-    repo.shadow(&line).exits(1).says("already-green");
+fn another_rows_test_does_not_prove_a_row_whose_proof_cannot_tell_them_apart() {
+    let by_another_name = format!("--proof 'cmd env {SUITE}'");
+    let narrow = "--proof 'cmd sh tests/square'";
+    for (first, second) in [
+        ("", ""),
+        (narrow, &format!("--proof 'cmd {SUITE}'")),
+        (narrow, &by_another_name),
+        (narrow, narrow),
+    ] {
+        let repo = project();
+        let [done, undone] = [add(&repo, first), add(&repo, second)];
+        repo.shadow(&format!("throw {undone} --by a")).ok();
+        accept(&repo, &done, NEW_FEATURE).ok();
+        let line = format!("accept {undone} --by a");
+        repo.shadow(&line).exits(1).says("cannot tell the two apart");
+        commit(&repo, "echo Hello > README");
+        repo.shadow(&line).exits(1).says("already-green");
+    }
 }

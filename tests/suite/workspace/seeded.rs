@@ -1,12 +1,14 @@
-//! Random work by seats, runs and a person on the target, with kills. Every piece of work is a file with a name of its own.
+//! Random work by seats, runs and a person on the target, with kills and races.
+//! Every piece of work is a file with a name of its own.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use fastrand::Rng;
 
 use crate::agents::stand_in::StandIn;
 use crate::night::rows;
-use crate::support::{Dir, Run, id, rounds};
+use crate::support::{Dir, Run, eventually, id, rounds};
 
 /// Only the first two that are open are worked on, so that each changes hands often.
 const ROWS: usize = 5;
@@ -67,9 +69,10 @@ impl World {
         let is_open = |n: &usize| !plan.contains(&format!("[completed] task number {n} "));
         let open: Vec<_> = (0..ROWS).filter(is_open).take(2).collect();
         let row = id(self.random.choice(open).unwrap_or_default());
-        match (self.random.usize(..10), self.held.get(&row).cloned()) {
+        match (self.random.usize(..11), self.held.get(&row).cloned()) {
             (0..=1, _) => self.person(),
             (2..=3, _) => self.run(&row),
+            (10, _) => self.race(&row),
             (4, _) | (_, None) => self.throw(&row),
             (_, Some((_, work))) => self.seat(&row, &work),
         }
@@ -117,12 +120,66 @@ impl World {
         }
         let thrown = self.repo.shadow(&format!("throw {row} --by {seat} --worktree --json"));
         println!("{seat} throws {row}: {:?} {}", thrown.code, thrown.stderr);
-        if thrown.code == Some(0) {
-            let work = self.repo.at(thrown.json()["worktree"].as_str().unwrap());
-            let owner = self.held.insert(row.to_owned(), (seat, work.clone()));
-            assert!(owner.is_none(), "{row} has two owners");
+        if let Some(work) = self.note_claim(row, seat, &thrown) {
             self.seat(row, &work);
         }
+    }
+
+    fn note_claim(&mut self, row: &str, seat: String, thrown: &Run) -> Option<Dir> {
+        if thrown.code != Some(0) {
+            return None;
+        }
+        let work = self.repo.at(thrown.json()["worktree"].as_str().unwrap());
+        let owner = self.held.insert(row.to_owned(), (seat, work.clone()));
+        assert!(owner.is_none(), "{row} has two owners");
+        Some(work)
+    }
+
+    /// At once: a run and two seats go for the row, the other rows' seats merge, and the person commits.
+    fn race(&mut self, row: &str) {
+        let (seats, name) = ([self.name("seat"), self.name("seat")], self.name("p"));
+        println!("a race for {row}, while the person commits {name}");
+        self.repo.at(&self.engine.log).write("mode", "good");
+        let mut commands = vec![self.repo.shadow_command(&format!("run {row} --by night"))];
+        for seat in &seats {
+            commands.push(
+                self.repo
+                    .shadow_command(&format!("throw {row} --by {seat} --worktree --json")),
+            );
+        }
+        let mut merging = self.held.clone();
+        merging.remove(row);
+        for (other, (_, work)) in &merging {
+            commit_the_row(work, other);
+            commands.push(work.shadow_command("accept --merge"));
+        }
+        let (repo, delay) = (self.repo.clone(), Duration::from_millis(self.random.u64(..400)));
+        let ran = std::thread::scope(|scope| {
+            let racing = scope.spawn(|| Run::race(commands));
+            std::thread::sleep(delay);
+            repo.write(&name, "");
+            // A landing has the index for a moment.
+            for step in [&["add", &name][..], &["commit", "-q", "-m", &name, &name]] {
+                eventually("the person commits", || repo.try_git(step).code == Some(0));
+            }
+            racing.join().unwrap()
+        });
+        ran.iter().for_each(|one| println!("{:?} {}", one.code, one.stderr));
+        self.unpushed.push(name);
+        for (seat, thrown) in seats.into_iter().zip(&ran[1..]) {
+            self.note_claim(row, seat, thrown);
+        }
+        let has_landed = ran[0].stdout.contains("Landed 1");
+        assert!(
+            !(has_landed && self.held.contains_key(row)),
+            "a run landed a seat's row"
+        );
+        for (other, merged) in merging.keys().zip(&ran[3..]) {
+            if merged.code == Some(0) {
+                self.held.remove(other);
+            }
+        }
+        assert_eq!(self.repo.git(&["status", "--porcelain"]), "");
     }
 
     fn seat(&mut self, row: &str, work: &Dir) {
@@ -145,9 +202,7 @@ impl World {
             3 => return drop(work.git(&["rebase", "-q", "--fork-point", "main"])),
             4 | 5 => work.shadow("return").ok(),
             6 | 7 => {
-                work.write(&format!("{row}.txt"), "");
-                work.git(&["add", "-A"]);
-                work.git(&["commit", "-q", "--allow-empty", "-m", "Finish"]);
+                commit_the_row(work, row);
                 work.shadow("accept --merge")
             }
             _ => return,
@@ -176,7 +231,7 @@ impl World {
             .shadow_command(&line)
             .spawn()
             .unwrap();
-        crate::support::eventually("the run ends", || {
+        eventually("the run ends", || {
             run.try_wait().unwrap().is_some() || !log.read("pids").is_empty()
         });
         run.kill().unwrap();
@@ -241,6 +296,12 @@ impl World {
             assert!(self.repo.has(name), "{name} did not land");
         }
     }
+}
+
+fn commit_the_row(work: &Dir, row: &str) {
+    work.write(&format!("{row}.txt"), "");
+    work.git(&["add", "-A"]);
+    work.git(&["commit", "-q", "--allow-empty", "-m", "Finish"]);
 }
 
 #[test]

@@ -83,10 +83,7 @@ pub fn find(repo: &Repo, work: &Work<'_>) -> Result<Vec<Reason>> {
     if texts.edits.is_empty() {
         return Ok(Vec::new());
     }
-    let read_file = |file: &str| {
-        let bytes = repo.file_at(work.commit, file, FILE_BYTES).ok().flatten();
-        text::from_bytes(&bytes.unwrap_or_default()).into_owned()
-    };
+    let read_file = |file: &str| repo.text_at(work.commit, file, FILE_BYTES).unwrap_or_default();
     texts.documents += &read_file("README.md");
     test_files.retain(|file| work.tests.is_test(file));
     if test_files.is_empty() {
