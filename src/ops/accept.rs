@@ -78,6 +78,13 @@ pub fn accept(context: &Context, accept: Accept) -> Result<Accepted> {
     if !request.allow.is_empty() {
         person::require(context, "allow a doubt")?;
     }
+    if request.proof_changed {
+        person::require(context, "agree to another proof")?;
+    }
+    // Against an old enough commit, any row has work and a test that was red.
+    if request.given_base.is_some() {
+        person::require(context, "say where a row's work starts")?;
+    }
     let project = &status::open_for(context, &request.seat)?;
     let (home, target) = choose_target(project, &accept)?;
     let pushes = !request.dry_run && accept.push.unwrap_or(project.settings()?.accept_push());

@@ -14,8 +14,7 @@ use crate::engine::calls::copy::{ConfinedCopy, confine, hide_named};
 use crate::engine::calls::task::Task;
 use crate::engine::calls::{Choices, Error, ReportedFailure, Usage};
 use crate::engine::{Confinement, Engine, Purpose, Request, Runner};
-use crate::evidence::proof::{self, Conditions, Output, Site, Step};
-use crate::git::checkout::JobNumber;
+use crate::evidence::proof::{self, Conditions, TrialCopy};
 use crate::plan::Plan;
 use crate::project::{PlanFiles, Project};
 
@@ -117,7 +116,7 @@ pub fn eval(context: &Context, request: &Eval) -> Result<Evaluated> {
         task: &task,
         command,
         settings: project.settings()?,
-        job: project.repo.take_job_number()?,
+
         plans: PlanFiles::of(project)?,
     };
     let mut results = Vec::new();
@@ -138,34 +137,30 @@ struct Contest<'a> {
     task: &'a Task,
     command: &'a [String],
     settings: Settings,
-    job: JobNumber,
+
     plans: PlanFiles,
 }
 
 impl Contest<'_> {
     fn trial(&self, runner: &Runner, request: Request, model: Option<String>) -> Result<Trial> {
-        let copy = ConfinedCopy::of_head(self.project)?;
-        let conditions = self.conditions(&copy, &request).at(&self.project.repo, copy.commit)?;
-        let site = self.site(&copy, &conditions);
-        if let Some(ran) = proof::set_up(&site)? {
-            if !ran.passed() {
-                let (how, output) = (how_it_ended(&ran.outcome), ran.last_lines(10) + &ran.obstacle_line());
-                return Err(Error::Setup { how, output }.into());
-            }
-            copy.checkout.tidy()?;
+        let copy = TrialCopy::new(
+            self.project,
+            ConfinedCopy::of_head(self.project)?,
+            self.conditions(&request),
+        )?;
+        if let Some(ran) = copy.set_up(self.task.row)? {
+            let (how, output) = (how_it_ended(&ran.outcome), ran.last_lines(10) + &ran.obstacle_line());
+            return Err(Error::Setup { how, output }.into());
         }
-        let variables = conditions
-            .install
-            .variables(site.context, site.root, self.task.plan.folder(), None);
-        let request = request.dir(copy.root()).for_commands(variables);
+        let request = request.dir(copy.root()).for_commands(copy.variables());
         let started = Instant::now();
         let called = runner.run(&request);
         let seconds = started.elapsed().as_millis() as f64 / 1000.0;
         let usage = Usage::of(&called);
-        let files = copy.checkout.changed_files()?;
+        let files = copy.checkout().changed_files()?;
         let judged = called
             .map_err(Failure::from)
-            .and_then(|_| self.objection(&site, &files));
+            .and_then(|_| self.objection(&copy, &files));
         let (result, detail, error) = match judged {
             Ok(None) => (Outcome::Pass, None, None),
             Ok(objection) => (Outcome::Fail, objection, None),
@@ -188,9 +183,9 @@ impl Contest<'_> {
     }
 
     /// The proof runs the engine's code, so it is confined as the engine was, whatever the settings say.
-    fn conditions(&self, copy: &ConfinedCopy, request: &Request) -> Conditions {
+    fn conditions(&self, request: &Request) -> Conditions {
         let context = self.project.context();
-        let mut confinement = copy.confine(Confinement::opened_by(context, &self.settings), self.project);
+        let mut confinement = Confinement::opened_by(context, &self.settings);
         confinement.hidden.extend_from_slice(request.hidden_paths());
         Conditions {
             confinement: Some(confinement),
@@ -198,11 +193,11 @@ impl Contest<'_> {
         }
     }
 
-    fn objection(&self, site: &Site<'_>, files: &[String]) -> Result<Option<String>> {
+    fn objection(&self, copy: &TrialCopy<'_>, files: &[String]) -> Result<Option<String>> {
         if let Err(refusal) = self.task.check_changes(files, &self.plans) {
             return Ok(Some(refusal.to_string()));
         }
-        let ran = site.run(Step::Proof, self.command, self.task.plan.folder())?;
+        let ran = copy.prove(self.task.row, self.command)?;
         if ran.passed() {
             return Ok(ran.ran_no_test.then(|| "the proof ran no test".to_owned()));
         }
@@ -211,18 +206,6 @@ impl Contest<'_> {
             "" => format!("the proof {how}"),
             line => format!("the proof {how}: {line}"),
         }))
-    }
-
-    fn site<'s>(&'s self, copy: &'s ConfinedCopy, conditions: &'s Conditions) -> Site<'s> {
-        Site {
-            context: self.project.context(),
-            root: copy.root(),
-            git_dir: self.project.repo.common_dir(),
-            conditions,
-            row: self.task.row,
-            job: self.job.get(),
-            output: Output::Hidden,
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::process::VariableChanges;
 use crate::base::{fs, secret, text};
 use crate::engine::calls::Ending;
 use crate::engine::calls::copy::ConfinedCopy;
-use crate::evidence::proof::{self, Conditions, Output, Site};
+use crate::evidence::proof::TrialCopy;
 use crate::evidence::test_files::Role;
 
 const MOST_FILES: usize = 10;
@@ -19,7 +19,7 @@ const DIFF_CHARS: usize = 60_000;
 
 pub struct Desk<'a> {
     exam: &'a Exam<'a>,
-    copy: ConfinedCopy,
+    copy: TrialCopy<'a>,
 }
 
 impl Exam<'_> {
@@ -29,26 +29,9 @@ impl Exam<'_> {
         let Self { project, .. } = *self;
         let repo = &project.repo;
         let copy = ConfinedCopy::of(project, repo.scratch_commit(repo.tree_of(self.work)?, self.base)?)?;
-        let confinement = self.conditions.confinement.clone();
-        let conditions = Conditions {
-            confinement: confinement.map(|confinement| copy.confine(confinement, project)),
-            ..self.conditions.clone()
-        };
-        let job = repo.take_job_number()?;
-        let site = Site {
-            context: project.context(),
-            root: copy.root(),
-            git_dir: repo.common_dir(),
-            conditions: &conditions,
-            row: self.row,
-            job: job.get(),
-            output: Output::Hidden,
-        };
-        if let Some(ran) = proof::set_up(&site)? {
-            if !ran.passed() {
-                return Err(ran.failure_with_output(self.work));
-            }
-            copy.checkout.tidy()?;
+        let copy = TrialCopy::new(project, copy, self.conditions.clone())?;
+        if let Some(failed) = copy.set_up(self.row)? {
+            return Err(failed.failure_with_output(self.work));
         }
         Ok(Desk { exam: self, copy })
     }
@@ -61,10 +44,7 @@ impl Desk<'_> {
 
     /// What gives the examiner's commands the tools that a proof has.
     pub fn variables(&self) -> VariableChanges {
-        let Exam {
-            project, conditions, ..
-        } = self.exam;
-        (conditions.install).variables(project.context(), self.root(), project.plan.folder(), None)
+        self.copy.variables()
     }
 
     /// `task` is the row with its notes. It and the diff are indented, so that neither can pass for a line of ours.
@@ -103,7 +83,7 @@ impl Desk<'_> {
         let Exam { project, work, .. } = self.exam;
         let root = self.root().canonicalize().unwrap_or_default();
         let mut files = Vec::new();
-        for path in self.copy.checkout.changed_files()? {
+        for path in self.copy.checkout().changed_files()? {
             let file = root.join(&path);
             let is_plain = file.canonicalize().is_ok_and(|real| real == file) && file.is_file();
             if !is_plain || self.exam.role(&path) != Role::Test || project.repo.has_path(*work, &path)? {

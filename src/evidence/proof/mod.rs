@@ -2,6 +2,7 @@
 
 mod bound;
 mod command;
+mod copy;
 mod install;
 mod installed;
 mod isolation;
@@ -13,6 +14,7 @@ mod setup;
 
 pub use bound::Bound;
 pub use command::{Conditions, Output, Site};
+pub use copy::TrialCopy;
 pub use installed::Installed;
 pub use provers::{Provers, Purpose, Tree, Trial};
 pub use ran::{Failed, Outcome, Ran, Step};

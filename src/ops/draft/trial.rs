@@ -8,7 +8,7 @@ use crate::base::id::RowId;
 use crate::config::Settings;
 use crate::engine::calls::copy::ConfinedCopy;
 use crate::engine::{Backend, Confinement, Network};
-use crate::evidence::proof::{self, Conditions, Outcome, Output, Ran, Site, Step};
+use crate::evidence::proof::{Conditions, Outcome, Ran, TrialCopy};
 use crate::plan::{self, Proof};
 use crate::project::Project;
 
@@ -16,14 +16,8 @@ pub struct Trials<'a> {
     project: &'a Project,
     settings: Settings,
     /// Made for the first command. The error says why none can be run.
-    place: Option<Result<Place, String>>,
+    copy: Option<Result<TrialCopy<'a>, String>>,
     results: HashMap<Vec<String>, Ran>,
-}
-
-/// Where commands are tried.
-struct Place {
-    copy: ConfinedCopy,
-    conditions: Conditions,
 }
 
 impl<'a> Trials<'a> {
@@ -31,7 +25,7 @@ impl<'a> Trials<'a> {
         Ok(Self {
             project,
             settings: project.settings()?,
-            place: None,
+            copy: None,
             results: HashMap::new(),
         })
     }
@@ -41,8 +35,8 @@ impl<'a> Trials<'a> {
         let Some(Proof::Cmd(argv)) = row.proof().and_then(|proof| plan::parse_proof(&proof)) else {
             return Ok(());
         };
-        if self.place.is_none() {
-            self.place = Some(match self.prepare(row.row) {
+        if self.copy.is_none() {
+            self.copy = Some(match self.prepare(row.row) {
                 Err(failure) if failure.code == Code::Interrupted => return Err(failure),
                 made => made.map_err(|failure| failure.message),
             });
@@ -52,13 +46,12 @@ impl<'a> Trials<'a> {
             row.mark_weak("its program is not installed");
             return Ok(());
         }
-        match &self.place {
-            Some(Ok(place)) if !self.results.contains_key(&argv) => {
-                let folder = self.project.plan.folder();
+        match &self.copy {
+            Some(Ok(copy)) if !self.results.contains_key(&argv) => {
                 // A new plan's folder is not in HEAD.
-                let _ = std::fs::create_dir_all(place.copy.root().join(folder));
-                let ran = self.site(place, row.row).run(Step::Proof, &argv, folder)?;
-                place.copy.checkout.tidy()?;
+                let _ = std::fs::create_dir_all(copy.root().join(self.project.plan.folder()));
+                let ran = copy.prove(row.row, &argv)?;
+                copy.checkout().tidy()?;
                 self.results.insert(argv.clone(), ran);
             }
             Some(Err(why)) => row.why = Some(why.clone()),
@@ -71,15 +64,14 @@ impl<'a> Trials<'a> {
     }
 
     fn has_program(&self, name: &str, row: RowId) -> bool {
-        match &self.place {
-            Some(Ok(place)) => self.site(place, row).find(name, self.project.plan.folder()).is_some(),
+        match &self.copy {
+            Some(Ok(copy)) => copy.find(row, name).is_some(),
             _ => crate::base::process::find(self.project.context(), name).is_some(),
         }
     }
 
-    /// The set-up runs first, as it does before any proof. No ignored file is copied in, since
-    /// those hold secrets.
-    fn prepare(&self, row: RowId) -> Result<Place> {
+    /// The set-up runs first, as it does before any proof.
+    fn prepare(&self, row: RowId) -> Result<TrialCopy<'a>> {
         let context = self.project.context();
         Backend::require(context)?;
         let copy = ConfinedCopy::of_head(self.project)?;
@@ -89,26 +81,14 @@ impl<'a> Trials<'a> {
             ..Confinement::opened_by(context, &self.settings)
         };
         let conditions = Conditions {
-            confinement: Some(copy.confine(confinement, self.project)),
+            confinement: Some(confinement),
             ..Conditions::of(context, &self.settings)
         };
-        let conditions = conditions.at(&self.project.repo, copy.commit)?;
-        let place = Place { copy, conditions };
-        if let Some(ran) = proof::set_up(&self.site(&place, row))?.filter(|ran| !ran.passed()) {
-            return Err(ran.failure(place.copy.commit).into());
-        }
-        Ok(place)
-    }
-
-    fn site<'s>(&'s self, place: &'s Place, row: RowId) -> Site<'s> {
-        Site {
-            context: self.project.context(),
-            root: place.copy.root(),
-            git_dir: self.project.repo.common_dir(),
-            conditions: &place.conditions,
-            row,
-            job: 1,
-            output: Output::Hidden,
+        let commit = copy.commit;
+        let copy = TrialCopy::new(self.project, copy, conditions)?;
+        match copy.set_up(row)? {
+            Some(failed) => Err(failed.failure(commit).into()),
+            None => Ok(copy),
         }
     }
 }

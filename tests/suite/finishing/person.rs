@@ -6,7 +6,7 @@ use crate::mcp::client::Client;
 use crate::support::{Dir, plan_of, row};
 
 #[test]
-fn no_agent_signs_a_gate_or_allows_a_doubt() {
+fn no_agent_signs_a_gate_allows_a_doubt_or_chooses_what_is_judged() {
     let plan = plan_of([
         "- [pending] it reads well ~gate | proof: gate editor".to_owned(),
         row(0),
@@ -17,6 +17,8 @@ fn no_agent_signs_a_gate_or_allows_a_doubt() {
     repo.commit("Work");
     let lines = [
         "accept gate --by editor --observed fine",
+        "accept 0000 --by a --base HEAD~2 --dry-run",
+        "accept 0000 --by a --proof-changed --dry-run",
         "accept 0000 --by a --allow tests-changed",
     ];
 

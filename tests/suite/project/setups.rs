@@ -68,3 +68,17 @@ fn a_row_that_changes_the_lock_file_gets_a_new_install_and_so_does_the_next_engi
     repo.shadow("run").ok().prints("Landed 2 of 2");
     assert_eq!(std::fs::read_to_string(engine.log.join("seen")).unwrap(), "one\n0000\n");
 }
+
+#[test]
+fn an_examiner_has_the_detected_install_and_its_programs() {
+    let repo = npm_project(plain_rows(1));
+    StandIn::new(&repo, "claude", &format!("{DO_THE_ROW}; touch code.js; say Done."));
+    let root = repo.root();
+    root.script(
+        "bin/breaker",
+        &format!("dep node_modules/dep > '{}/seen'; echo Fine.", root.text()),
+    );
+    repo.git(&["config", "shadow.engine.breaker.command", "breaker"]);
+    repo.shadow("run --engine claude --examiner breaker").ok();
+    assert_eq!(root.read("seen"), "one\n");
+}
