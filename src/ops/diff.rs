@@ -65,8 +65,9 @@ pub fn diff(context: &Context, row: RowId) -> Result<Difference> {
 
 impl Difference {
     /// Becomes `git diff`, with the user's options and paths, and so returns only if that cannot start.
-    pub fn show_in_git(&self, words: &[String]) -> Failure {
+    pub fn show_in_git(&self, options: &[String], paths: &[String]) -> Failure {
         let Project { repo, plan } = &self.project;
-        repo.become_diff([self.base, self.shown], words, plan.as_str()).into()
+        repo.become_diff([self.base, self.shown], options, paths, plan.as_str())
+            .into()
     }
 }

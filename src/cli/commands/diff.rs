@@ -20,15 +20,30 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
-        // As with git, options may come before the id.
-        let mut words = [vec![self.first], self.rest].concat();
-        let at = words.iter().position(|word| !word.starts_with('-')).ok_or(NoRow)?;
-        let difference = ops::diff(context, words.remove(at).parse()?)?;
+        let (options, names) = split([vec![self.first], self.rest].concat());
+        let (row, paths) = names.split_first().ok_or(NoRow)?;
+        let difference = ops::diff(context, row.parse()?)?;
         if ui.is_json() {
             return ui.show(&difference);
         }
-        Err(difference.show_in_git(&words))
+        Err(difference.show_in_git(&options, paths))
     }
+}
+
+/// The options, and the other words. Git itself would take a path for a commit if only the work has that file.
+fn split(words: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let (mut options, mut names) = (Vec::new(), Vec::new());
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "--" => names.extend(&mut words),
+            // These take the next word as their value. A long option has its value after `=`.
+            "-S" | "-G" | "-I" | "-O" | "-l" => options.extend([word].into_iter().chain(words.next())),
+            _ if word.starts_with('-') => options.push(word),
+            _ => names.push(word),
+        }
+    }
+    (options, names)
 }
 
 impl Report for Difference {

@@ -33,9 +33,11 @@ pub enum Body {
 
 impl Repo {
     /// Becomes the user's own `git diff`, with their pager and colours. It returns only if git cannot start.
-    pub fn become_diff(&self, ends: [Oid; 2], words: &[String], except: &str) -> Error {
-        let git = self.git(["diff"]).args(ends.map(|end| end.to_string())).args(words);
-        git.arg(format!(":(top,literal,exclude){except}"))
+    pub fn become_diff(&self, ends: [Oid; 2], options: &[String], paths: &[String], except: &str) -> Error {
+        let git = self.git(["diff"]).args(ends.map(|end| end.to_string())).args(options);
+        git.arg("--")
+            .args(paths)
+            .arg(format!(":(top,literal,exclude){except}"))
             .replace_this_process()
     }
 

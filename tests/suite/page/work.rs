@@ -32,6 +32,15 @@ fn diff_shows_work_that_is_under_way_waiting_or_landed_and_never_the_plan() {
     assert_eq!(names("--name-status 0000"), "A\t0000.txt\n");
     assert_eq!(names("0001 --name-status"), "A\thalf.txt\n");
     assert_eq!(names("0001 --name-status -- 0000.txt"), "");
+    // Only the work has this file.
+    for words in [
+        "0001 half.txt --name-only",
+        "0001 --name-only -- half.txt",
+        "-S half --name-only 0001",
+    ] {
+        assert_eq!(names(words), "half.txt\n");
+    }
+    assert!(names("0001 -- half.txt").contains("+half"));
     repo.shadow("diff 0001 --color").ok().prints("\u{1b}[32mhalf");
     let found = repo.shadow("diff 0001 --json").ok().json();
     assert_eq!(found["tip"], repo.git(&["rev-parse", "shadow-run/0001"]));
