@@ -214,10 +214,9 @@ pub fn parse(words: &[OsString], program: &'static str) -> Result<clap::ArgMatch
 
 /// The definition without the other commands, if `word` names one. clap copies the global options into each command.
 fn only_the_command(word: Option<&OsString>) -> Command {
-    let whole = super::Cli::command();
-    match word.and_then(|word| whole.find_subcommand(word)) {
-        Some(named) => Global::augment_args(Command::new("git-shadow")).subcommand(named.clone()),
-        None => whole,
+    match word.and_then(|word| super::commands::Command::arguments_of(word.to_str()?)) {
+        Some(named) => Global::augment_args(Command::new("git-shadow")).subcommand(named),
+        None => super::Cli::command(),
     }
 }
 

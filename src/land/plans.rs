@@ -29,9 +29,7 @@ impl ServedPlan {
         let _lock = project.lock()?;
         let text = project.read()?;
         let head = project.repo.head()?.commit;
-        let is_committed = project
-            .repo
-            .is_committed(head, project.plan.as_str(), text.as_bytes())?;
+        let is_committed = project.is_committed(head, &text)?;
         let served = if is_committed { None } else { project.served()? };
         let (head, text) = served.map_or((head, text), |(head, served)| (Some(head), served));
         Ok(Self {

@@ -63,7 +63,7 @@ pub fn add(
     }
     if row.proof.is_empty() {
         let suite = suite_as_proof(&project)?;
-        row.allow.extend(suite.is_some().then_some(Doubt::AlreadyFailing));
+        row.allow.extend(Doubt::expected(false, suite.is_some()));
         row.proof = suite.unwrap_or_else(read_proof);
     }
     let commit = commit || row.is_first && is_run_going(&project);

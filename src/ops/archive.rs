@@ -136,9 +136,7 @@ fn is_same(a: &str, b: &str) -> bool {
 }
 
 fn is_committed(project: &Project, text: &str) -> Result<bool> {
-    Ok(project
-        .repo
-        .is_committed(project.repo.head()?.commit, project.plan.as_str(), text.as_bytes())?)
+    project.is_committed(project.repo.head()?.commit, text)
 }
 
 fn write(project: &Project, archive: &Archive, made: &mut Vec<PathBuf>) -> Result<()> {

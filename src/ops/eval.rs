@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::base::context::Context;
-use crate::base::error::{Failure, Result};
+use crate::base::error::{Failure, Interrupted, Result};
 use crate::base::id::{RowId, Seat};
 use crate::base::text;
 use crate::config::Settings;
@@ -127,7 +127,7 @@ pub fn eval(context: &Context, request: &Eval) -> Result<Evaluated> {
         context.note(format!("{} is working on {row}", runner.engine()));
         results.push(contest.trial(&runner, request, choices.model.clone())?);
     }
-    let cut_short = (results.len() < entrants.len()).then(|| ReportedFailure::of(Error::Interrupted));
+    let cut_short = (results.len() < entrants.len()).then(|| ReportedFailure::of(Interrupted));
     let error = results.iter().find_map(|trial| trial.error.clone()).or(cut_short);
     Ok(Evaluated { row, results, error })
 }

@@ -7,8 +7,8 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::id::{RowId, Seat};
 use crate::base::{fault, text};
+use crate::board::Mode;
 use crate::board::claim::{Action, Record, action};
-use crate::board::{JournalId, Mode};
 use crate::plan;
 use crate::project::Project;
 use crate::project::commit_message::CommitMessage;
@@ -91,7 +91,7 @@ pub fn release(context: &Context, request: Release) -> Result<Released> {
             Err(error) => error,
         };
         // A command that was killed after the board's write has only the plan left to do.
-        let journal = board.journal(JournalId::of_row(project.plan.key(), row))?;
+        let journal = project.journal(row)?;
         let is_half_done =
             |last: &&Record| request.block.is_some() && error.refusal().is_some() && back.is_met_by(last);
         let last = journal.state.record().filter(is_half_done).cloned();
@@ -123,7 +123,7 @@ fn say_what_stays_here(project: &Project, row: RowId) -> Result<()> {
     let Some(RowFolder { root, binding }) = RowFolder::of_row(&project.repo, &project.plan, row)? else {
         return Ok(());
     };
-    let repo = Project::at(context, &root, project.plan.clone())?.repo;
+    let repo = project.in_worktree(&root)?.repo;
     if !repo.uncommitted_files()?.is_empty() {
         context.note(format!("changes that are not committed stay in {}", root.display()));
     }

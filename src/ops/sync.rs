@@ -30,11 +30,7 @@ pub struct SyncReport {
 
 impl SyncReport {
     pub fn exit(&self) -> Exit {
-        if self.done.problems.is_empty() {
-            Exit::Done
-        } else {
-            Exit::Refused
-        }
+        Exit::done_if(self.done.problems.is_empty())
     }
 
     /// Says what went wrong and what to do about it.

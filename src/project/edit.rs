@@ -34,7 +34,7 @@ impl Project {
         let before = self.read()?;
         let after = change(&before)?;
         let head = self.repo.head()?.commit;
-        let is_clean = commit.is_some() && self.repo.is_committed(head, self.plan.as_str(), before.as_bytes())?;
+        let is_clean = commit.is_some() && self.is_committed(head, &before)?;
         fs::remove(&old)?;
         if after != before {
             let _ = commit.map(|_| std::fs::hard_link(self.file(), &old));

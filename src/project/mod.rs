@@ -173,6 +173,11 @@ impl Project {
         bytes.map(|bytes| self.decode(bytes)).transpose()
     }
 
+    /// Whether committing `text` as the plan would change nothing in `commit`, which is `None` before the first one.
+    pub fn is_committed(&self, commit: Option<Oid>, text: &str) -> Result<bool> {
+        Ok(self.repo.is_committed(commit, self.plan.as_str(), text.as_bytes())?)
+    }
+
     /// A row's journal, as far as this clone has heard.
     pub fn journal(&self, row: RowId) -> Result<Journal> {
         Ok(Board::of(&self.repo).journal(JournalId::of_row(self.plan.key(), row))?)

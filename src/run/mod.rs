@@ -154,7 +154,7 @@ fn open_queue(project: &Project, request: &Request, settings: &Settings) -> Resu
     let (head, text) = (project.repo.head()?.commit, project.read()?);
     // A row that was added just before, and not committed, would be left out without a word.
     let plan = project.plan.clone();
-    if !project.repo.is_committed(head, plan.as_str(), text.as_bytes())? {
+    if !project.is_committed(head, &text)? {
         let killed = Records::of(&project.repo, &plan).killed_run(&request.name, project.context().now());
         let uncommitted = Error::PlanUncommitted { plan };
         // The killed run would have gone on beside these edits.

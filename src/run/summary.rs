@@ -165,7 +165,7 @@ impl Run<'_> {
         }
         let is_as_asked = |outcome: Outcome| outcome.is_success() || (outcome == Outcome::Held && self.request.hold);
         let is_success = rows.iter().all(|row| is_as_asked(row.end.outcome));
-        let exit = if is_success { Exit::Done } else { Exit::Refused };
+        let exit = Exit::done_if(is_success);
         let took = started.elapsed();
         let waited = self.queue.waited_for_provers();
         let advice = advice_on_provers(self.queue.provers().count(), self.request.jobs, waited, took);

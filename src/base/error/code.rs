@@ -18,6 +18,12 @@ pub enum Exit {
     Unknown = 3,
 }
 
+impl Exit {
+    pub fn done_if(is_done: bool) -> Self {
+        if is_done { Self::Done } else { Self::Refused }
+    }
+}
+
 macro_rules! codes {
     ($($exit:ident { $($code:ident = $name:literal,)+ })+) => {
         /// A kind of failure. A few kinds share a name, because scripts already depend on it.

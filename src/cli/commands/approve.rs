@@ -42,10 +42,6 @@ impl Report for Approved {
     }
 
     fn exit(&self) -> Exit {
-        if self.rows.iter().all(|row| row.end.outcome.is_success()) {
-            Exit::Done
-        } else {
-            Exit::Refused
-        }
+        Exit::done_if(self.rows.iter().all(|row| row.end.outcome.is_success()))
     }
 }

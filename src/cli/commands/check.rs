@@ -99,7 +99,7 @@ impl Report for CheckedBranch {
     }
 
     fn exit(&self) -> Exit {
-        if self.passes { Exit::Done } else { Exit::Refused }
+        Exit::done_if(self.passes)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use clap::{Args, Command, ValueEnum};
 
+use crate::base::context::Context;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::cli::help;
@@ -54,7 +55,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(&self, ui: &Ui) -> Result<Exit> {
+    pub fn run(&self, _: &Context, ui: &Ui) -> Result<Exit> {
         let generate = |shell: clap_complete::Shell, name: &'static str| {
             let whole = help::definition(name);
             let listed = whole

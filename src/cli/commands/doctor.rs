@@ -60,6 +60,6 @@ impl Report for Diagnosis {
     }
 
     fn exit(&self) -> Exit {
-        if self.ok { Exit::Done } else { Exit::Refused }
+        Exit::done_if(self.ok)
     }
 }

@@ -190,11 +190,7 @@ impl Report for Engines<Probed> {
     }
 
     fn exit(&self) -> Exit {
-        if self.engines.iter().any(|engine| engine.state == Readiness::Ready) {
-            Exit::Done
-        } else {
-            Exit::Refused
-        }
+        Exit::done_if(self.engines.iter().any(|engine| engine.state == Readiness::Ready))
     }
 }
 

@@ -63,10 +63,6 @@ impl Report for Landed {
     }
 
     fn exit(&self) -> Exit {
-        if self.failed.is_empty() {
-            Exit::Done
-        } else {
-            Exit::Refused
-        }
+        Exit::done_if(self.failed.is_empty())
     }
 }

@@ -79,7 +79,7 @@ impl Report for Linted {
     }
 
     fn exit(&self) -> Exit {
-        if self.is_clean() { Exit::Done } else { Exit::Refused }
+        Exit::done_if(self.is_clean())
     }
 }
 

@@ -3,6 +3,7 @@
 use clap::{Arg, Args, Command};
 use clap_mangen::roff::{Roff, bold, italic, roman};
 
+use crate::base::context::Context;
 use crate::base::error::{Exit, Result};
 use crate::cli::help::{self, EXIT_CODES, GROUPS};
 use crate::cli::ui::Ui;
@@ -19,7 +20,7 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(&self, ui: &Ui) -> Result<Exit> {
+    pub fn run(&self, _: &Context, ui: &Ui) -> Result<Exit> {
         let root = help::definition(PROGRAM);
         ui.print(if self.markdown { markdown(&root) } else { roff(&root) });
         Ok(Exit::Done)

@@ -1,17 +1,24 @@
 //! `slots`.
 
+use clap::Args;
+
 use crate::base::context::Context;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::cli::ui::{DIM, GOOD, Report, Ui, WARN};
-use crate::ops::slots::{self, Slots};
+use crate::ops::slots as ops;
 use crate::packet::capability::{Slot, State};
 
-pub fn run(context: &Context, ui: &Ui) -> Result<Exit> {
-    ui.show(&slots::slots(context)?)
+#[derive(Debug, Args)]
+pub struct Slots;
+
+impl Slots {
+    pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
+        ui.show(&ops::slots(context)?)
+    }
 }
 
-impl Report for Slots {
+impl Report for ops::Slots {
     fn render(&self, out: &mut Vec<String>, ui: &Ui) {
         let line = |name: &str, state: State, detail: &str| {
             let style = match state {

@@ -12,14 +12,29 @@ use crate::ops::sync::{self as ops, Direction, SyncReport};
 pub struct Sync {
     /// Put back the journals that vanished or moved backwards at the remote
     #[arg(long)]
-    pub restore: bool,
+    restore: bool,
 }
+
+#[derive(Debug, Args)]
+pub struct Fetch;
 
 #[derive(Debug, Args)]
 pub struct Push {
     /// Run as the pre-push hook of a push to this remote
     #[arg(long, value_name = "REMOTE", hide = true, allow_hyphen_values = true)]
     from_hook: Option<String>,
+}
+
+impl Sync {
+    pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
+        run(Direction::Both { restore: self.restore }, context, ui)
+    }
+}
+
+impl Fetch {
+    pub fn run(self, context: &Context, ui: &Ui) -> Result<Exit> {
+        run(Direction::Fetch, context, ui)
+    }
 }
 
 impl Push {
@@ -32,7 +47,7 @@ impl Push {
     }
 }
 
-pub fn run(direction: Direction, context: &Context, ui: &Ui) -> Result<Exit> {
+fn run(direction: Direction, context: &Context, ui: &Ui) -> Result<Exit> {
     let report = ops::synchronize(context, direction)?;
     ui.show(&report)?;
     Ok(report.warn(context))

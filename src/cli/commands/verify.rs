@@ -107,11 +107,7 @@ impl Report for Verified {
     }
 
     fn exit(&self) -> Exit {
-        if self.failed.is_empty() && self.not_started.is_empty() {
-            Exit::Done
-        } else {
-            Exit::Refused
-        }
+        Exit::done_if(self.failed.is_empty() && self.not_started.is_empty())
     }
 }
 

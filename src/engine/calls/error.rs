@@ -36,8 +36,6 @@ pub enum Error {
     Setup { how: String, output: String },
     #[snafu(display("the work changes files outside the row's paths: {}", text::list(files, 8)))]
     OutsidePaths { files: Vec<String> },
-    #[snafu(display("interrupted"))]
-    Interrupted,
 }
 
 impl Advise for Error {
@@ -63,7 +61,6 @@ impl Advise for Error {
             Self::OutsidePaths { .. } => {
                 Code::OutsidePaths.advise("name them in the row's `paths`, or undo the change")
             }
-            Self::Interrupted => Code::Interrupted.advise("run the same command again"),
         }
     }
 }

@@ -179,7 +179,7 @@ impl Passage {
             plan: project.plan.clone(),
         };
         let working = project.try_read()?.ok_or_else(in_the_way)?;
-        if project.repo.is_committed(Some(from), path, working.as_bytes())? {
+        if project.is_committed(Some(from), &working)? {
             return Ok(None);
         }
         let staged = project.repo.staged(path)?.ok_or_else(in_the_way)?;

@@ -38,9 +38,7 @@ impl Site {
     /// For `text`, which was read from the working file.
     pub fn of(project: &Project, text: &str) -> Result<Self> {
         let head = project.repo.head()?;
-        let is_committed = project
-            .repo
-            .is_committed(head.commit, project.plan.as_str(), text.as_bytes())?;
+        let is_committed = project.is_committed(head.commit, text)?;
         Ok(Self {
             uncommitted: !is_committed,
             ..Self::at(&project.repo, head.branch, head.commit)?

@@ -16,11 +16,7 @@ pub(super) fn detected(name: &'static str, project: &Project) -> Result<Check> {
 
 /// The trial that `run` makes before its first call, on HEAD.
 pub(super) fn rehearsed(name: &'static str, project: &Project) -> Result<Vec<Check>> {
-    let project = Project::at(
-        &project.context().confining(),
-        project.repo.root(),
-        project.plan.clone(),
-    )?;
+    let project = project.within(&project.context().confining());
     let Some(head) = project.repo.head()?.commit else {
         let fix = hint!["commit the project, then run ", Command::new("doctor").flag("project")];
         return Ok(vec![Check::problem(name, "there is no commit to set up", fix)]);

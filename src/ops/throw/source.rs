@@ -3,7 +3,6 @@
 use super::Throw;
 use crate::base::error::{Code, Failure, Result};
 use crate::base::id::RowId;
-use crate::base::text;
 use crate::config::Settings;
 use crate::git::Oid;
 use crate::ops::amp::Site;
@@ -93,7 +92,6 @@ impl Source {
 
     fn text_at(&self, commit: Oid) -> Result<String> {
         let Project { repo, plan } = &self.project;
-        let bytes = repo.file_at(commit, plan.as_str(), plan::MAX_BYTES)?;
-        Ok(text::from_bytes(&bytes.unwrap_or_default()).into_owned())
+        Ok(repo.text_at(commit, plan.as_str(), plan::MAX_BYTES)?)
     }
 }
