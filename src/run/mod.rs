@@ -42,7 +42,7 @@ use crate::base::fs;
 use crate::base::hint::hint;
 use crate::base::id::PlanPath;
 use crate::base::parallel::side_by_side;
-use crate::base::time::Span;
+use crate::base::time::{Span, Stamp};
 use crate::config::Settings;
 use crate::engine::calls::Ending;
 use crate::engine::{self, Backend, Confinement, Ledger, Purpose};
@@ -76,6 +76,7 @@ const SYNC_LEASE: Span = Span::seconds(15 * 60);
 struct Run<'a> {
     request: &'a Request,
     context: &'a Context,
+    began: Stamp,
     /// The user's worktree.
     root: PathBuf,
     plan: PlanPath,
@@ -169,7 +170,7 @@ fn open_queue(project: &Project, request: &Request, settings: &Settings) -> Resu
 
 impl<'a> Run<'a> {
     fn new(context: &'a Context, project: &Project, request: &'a Request) -> Result<Self> {
-        let repo = &project.repo;
+        let (repo, began) = (&project.repo, context.now());
         let settings = project.settings()?;
         let identity = Identity::of(project, &request.name)?;
         identity.seat(request.jobs - 1)?;
@@ -193,6 +194,7 @@ impl<'a> Run<'a> {
         Ok(Self {
             request,
             context,
+            began,
             root: repo.root().to_owned(),
             plan: project.plan.clone(),
             identity,
@@ -250,7 +252,7 @@ impl<'a> Run<'a> {
             max_usd: self.request.choices.max_usd,
             spent_before: self.spent.in_other_records,
         };
-        let recorder = self.records.begin(self.context, setup)?;
+        let recorder = self.records.begin(self.context, self.began, setup)?;
         Ok(self.recorder.get_or_init(|| recorder))
     }
 

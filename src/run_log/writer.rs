@@ -41,7 +41,8 @@ pub struct Recorder {
 
 impl Records {
     /// Starts a record, or goes on with that of the last run of this name if it was killed.
-    pub fn begin(&self, context: &Context, setup: Setup) -> Result<Recorder> {
+    /// `began` is when the command did, since a first set-up may have taken minutes by now.
+    pub fn begin(&self, context: &Context, began: Stamp, setup: Setup) -> Result<Recorder> {
         make_private_folder(&self.folder)?;
         let _lock = fs::Lock::wait(context, &self.folder.join("begin.lock"))?;
         let now = context.now();
@@ -67,10 +68,13 @@ impl Records {
             text_bytes: AtomicUsize::default(),
             has_warned: AtomicBool::default(),
         };
-        recorder.write(Entry::Started {
-            version: VERSION,
-            setup,
-        });
+        recorder.write_at(
+            began,
+            Entry::Started {
+                version: VERSION,
+                setup,
+            },
+        );
         Ok(recorder)
     }
 
@@ -109,7 +113,10 @@ fn open_private(path: &Path) -> Result<File, fs::Error> {
 
 impl Recorder {
     pub fn write(&self, entry: Entry) {
-        let at = self.context.now();
+        self.write_at(self.context.now(), entry);
+    }
+
+    fn write_at(&self, at: Stamp, entry: Entry) {
         let mut line = serde_json::to_vec(&Line { at, entry }).unwrap_or_default();
         line.push(b'\n');
         let written = self.events.lock().write_all(&line);

@@ -82,3 +82,19 @@ fn a_checklist_is_proven_by_the_suite_and_the_engine_is_told_to_write_a_test() {
     repo.shadow("run").ok().prints("Landed 1 of 1");
     assert!(engine.only_call().stdin.contains("a test that fails without your work"));
 }
+
+#[test]
+fn the_report_counts_the_rehearsal_as_a_part_of_the_run() {
+    let repo = npm_project(plain_rows(1));
+    let file = repo.root().path.join("first-call");
+    let note_the_time = format!("date -u +%Y-%m-%dT%H:%M:%SZ > '{}'; sleep 1.1", file.display());
+    repo.root().script(
+        "bin/npm",
+        &format!("test -e '{}' || {{ {note_the_time}; }}", file.display()),
+    );
+    StandIn::worker(&repo);
+    repo.shadow("run").ok();
+    let report = repo.shadow("report --json").ok().json();
+    let started = report["started"].as_str().unwrap();
+    assert!(started <= repo.root().read("first-call").trim(), "{started}");
+}
