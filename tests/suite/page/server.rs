@@ -234,6 +234,21 @@ fn a_decision_is_about_the_commit_that_was_seen_and_is_carried_out_once() {
 }
 
 #[test]
+fn keeping_landed_work_allows_its_doubts_and_so_ends_the_need() {
+    let repo = rows(1);
+    repo.write("shadow.yaml", "accept:\n  strict: false\n");
+    repo.shadow("edit 0000 --paths 0000.txt").ok();
+    repo.commit("Only warn of doubts");
+    StandIn::new(&repo, "claude", &format!("{DO_THE_ROW}; touch other.txt; say Done."));
+    repo.shadow("run").ok();
+    repo.shadow("status").ok().prints("Needs a person");
+    let server = Server::start(&repo);
+    assert_eq!(server.decide(&server.wish("one", "keep"))["state"], "done");
+    assert!(repo.git(&["show", "HEAD:PLAN.md"]).contains("| allow: outside-paths"));
+    assert!(!repo.shadow("status").ok().stdout.contains("Needs a person"));
+}
+
+#[test]
 fn it_fetches_the_claims_of_other_clones_and_a_saved_page_says_how_old_they_are() {
     let repo = Dir::repo(PLAN);
     let other = repo.add_remote().clone_to("other");
