@@ -1,10 +1,7 @@
 //! The arguments that say where proven work goes, and how a pull request is shown.
 
-use crate::base::error::Exit;
 use crate::base::text;
-use crate::cli::ui::{GOOD, Report, Ui};
 use crate::land::target::PullRequest;
-use crate::ops::land::LandRequested;
 
 // For `run`. A doc comment here would replace that command's description.
 #[derive(Clone, Debug, clap::Args)]
@@ -36,34 +33,4 @@ pub fn request_lines(request: &PullRequest) -> Vec<String> {
     )];
     lines.extend(words.map(|line| format!("  {}", text::clean(line)).trim_end().to_owned()));
     lines
-}
-
-impl Report for LandRequested {
-    fn render(&self, out: &mut Vec<String>, ui: &Ui) {
-        let rows = &self.rows;
-        out.extend(
-            rows.landed
-                .iter()
-                .map(|row| format!("{} {row}", ui.paint(GOOD, "proposed"))),
-        );
-        out.extend(
-            rows.failed
-                .iter()
-                .map(|left| format!("not proposed {}: {}", left.row, text::clean(&left.reason))),
-        );
-        out.extend(
-            rows.waiting
-                .iter()
-                .map(|left| format!("not here yet {}: {}", left.row, left.reason)),
-        );
-        match &self.request {
-            Some(request) => out.extend(request_lines(request)),
-            None if rows.failed.is_empty() => out.push("nothing to land".to_owned()),
-            None => {}
-        }
-    }
-
-    fn exit(&self) -> Exit {
-        self.rows.exit()
-    }
 }

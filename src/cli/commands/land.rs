@@ -6,6 +6,7 @@ use crate::base::context::Context;
 use crate::base::error::{Exit, Result};
 use crate::base::text;
 use crate::cli::args::{Finish, Row};
+use crate::cli::landing::request_lines;
 use crate::cli::ui::{BAD, GOOD, Report, Ui};
 use crate::ops::land::{self as ops, Landed};
 
@@ -39,30 +40,38 @@ impl Land {
 
 impl Report for Landed {
     fn render(&self, out: &mut Vec<String>, ui: &Ui) {
-        out.extend(
-            self.landed
-                .iter()
-                .map(|row| format!("{} {row}", ui.paint(GOOD, "landed"))),
-        );
-        out.extend(self.failed.iter().map(|left| {
-            format!(
-                "{} {}: {}",
-                ui.paint(BAD, "not landed"),
-                left.row,
-                text::clean(&left.reason)
-            )
-        }));
-        out.extend(
-            self.waiting
-                .iter()
-                .map(|left| format!("not here yet {}: {}", left.row, left.reason)),
-        );
-        if self.landed.is_empty() && self.failed.is_empty() {
-            out.push("nothing to land".to_owned());
-        }
+        render_rows(self, "landed", out, ui);
     }
 
     fn exit(&self) -> Exit {
         Exit::done_if(self.failed.is_empty())
+    }
+}
+
+impl Report for ops::LandRequested {
+    fn render(&self, out: &mut Vec<String>, ui: &Ui) {
+        render_rows(&self.rows, "proposed", out, ui);
+        out.extend(self.request.iter().flat_map(request_lines));
+    }
+
+    fn exit(&self) -> Exit {
+        self.rows.exit()
+    }
+}
+
+/// `done` says what became of the rows that passed.
+fn render_rows(rows: &Landed, done: &str, out: &mut Vec<String>, ui: &Ui) {
+    for row in &rows.landed {
+        out.push(format!("{} {row}", ui.paint(GOOD, done)));
+    }
+    let not_done = ui.paint(BAD, format!("not {done}"));
+    for left in &rows.failed {
+        out.push(format!("{not_done} {}: {}", left.row, text::clean(&left.reason)));
+    }
+    for left in &rows.waiting {
+        out.push(format!("not here yet {}: {}", left.row, left.reason));
+    }
+    if rows.landed.is_empty() && rows.failed.is_empty() {
+        out.push("nothing to land".to_owned());
     }
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::{Accept, accept};
 use crate::base::context::{CancelToken, Context, Variables};
 use crate::base::error::Code;
-use crate::board::Mode;
 use crate::ops::throw::{Throw, Which, throw};
 
 const ROWS: [&str; 3] = ["aaaa", "bbbb", "cccc"];
@@ -35,14 +34,7 @@ fn repository(home: &Path) -> Context {
     for row in ROWS {
         let request = Throw {
             which: Which::Row(row.parse().unwrap()),
-            seat: "a".parse().unwrap(),
-            lease: None,
-            adopt: false,
-            reopen: false,
-            worktree: false,
-            conversation: None,
-            mode: Mode::Online,
-            budget: 4000,
+            ..Throw::by("a".parse().unwrap())
         };
         throw(&context, request).unwrap();
     }
