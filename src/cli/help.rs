@@ -201,23 +201,21 @@ const OTHER_NAMES: [(&str, &[&str]); 11] = [
 ];
 
 /// Parses the arguments of the program that the user calls `program`.
-pub fn parse(words: &[OsString], program: &'static str) -> Result<clap::ArgMatches, clap::Error> {
-    only_the_command(words.get(1))
-        .bin_name(program)
-        .try_get_matches_from(words)
-        .or_else(|_| {
-            // With nothing to do and no repository, the help is what was asked for.
-            let words = words.iter().cloned().chain((words.len() == 1).then(|| "-h".into()));
-            with_help(program).try_get_matches_from(words).map_err(with_other_name)
-        })
-}
-
-/// The definition without the other commands, if `word` names one. clap copies the global options into each command.
-fn only_the_command(word: Option<&OsString>) -> Command {
-    match word.and_then(|word| super::commands::Command::arguments_of(word.to_str()?)) {
+/// `named` is the command that they seem to name, which is tried alone first.
+pub fn parse(
+    words: &[OsString],
+    program: &'static str,
+    named: Option<Command>,
+) -> Result<clap::ArgMatches, clap::Error> {
+    let first_try = match named {
         Some(named) => Global::augment_args(Command::new("git-shadow")).subcommand(named),
         None => super::Cli::command(),
-    }
+    };
+    first_try.bin_name(program).try_get_matches_from(words).or_else(|_| {
+        // With nothing to do and no repository, the help is what was asked for.
+        let words = words.iter().cloned().chain((words.len() == 1).then(|| "-h".into()));
+        with_help(program).try_get_matches_from(words).map_err(with_other_name)
+    })
 }
 
 /// The whole definition, with every command's arguments filled in.

@@ -1,21 +1,17 @@
-//! A row that the plan and the board allow to finish, with its work found; and one try at proving it.
+//! A row that the plan and the board allow to finish, with its work found.
 
 use super::build::{Changes, Shape};
 use super::check::{Checked, check};
 use super::completion::Completion;
 use super::error::Error;
-use super::outcome::Refusal;
 use super::plans::{ServedPlan, merge_plans};
-use super::prove::Attempt;
+
 use super::request::{BranchWork, Request, Work};
 use super::target::Target;
-use super::verdict::Verdict;
-use crate::base::context::CancelToken;
 use crate::base::error::Result;
-use crate::base::{fault, text};
+use crate::base::text;
 use crate::board::claim::Proven;
 use crate::config::Settings;
-use crate::evidence::proof::Provers;
 use crate::git::Oid;
 use crate::plan::{Plan, Row};
 use crate::project::commit_message::CommitMessage;
@@ -82,35 +78,6 @@ impl Entry {
             text,
             settings,
         })
-    }
-
-    /// Builds the work on `on`, tells `built` the result, and proves that. Gives a verdict only if it passes.
-    pub fn try_on(
-        &self,
-        project: &Project,
-        provers: &Provers,
-        on: Oid,
-        cancel: CancelToken,
-        built: impl FnOnce(Oid) -> Result<()>,
-    ) -> Result<Result<Verdict, Refusal>> {
-        let commit = match self.changes.build(project, on)? {
-            Ok(commit) => commit,
-            Err(conflict) => return Ok(Err(Refusal::Conflict(conflict))),
-        };
-        built(commit)?;
-        fault::point("run-rebased");
-        let project = &project.within(&project.context().with_cancel(cancel));
-        let verdict = Attempt {
-            project,
-            provers,
-            entry: self,
-            commit,
-        }
-        .prove(on)?;
-        if !verdict.weighed.passes() {
-            return Ok(Err(Refusal::Verdict(Box::new(verdict))));
-        }
-        Ok(Ok(verdict))
     }
 
     /// The completion that the board had when the row entered.

@@ -1,8 +1,11 @@
-//! Runs a row's proof on one commit, and weighs the evidence.
+//! Builds the commit that would land, runs the row's proof on it, and weighs the evidence.
 
 use super::entry::Entry;
+use super::outcome::Refusal;
 use super::{Verdict, Work};
+use crate::base::context::CancelToken;
 use crate::base::error::Result;
+use crate::base::fault;
 use crate::config::Strictness;
 use crate::evidence::proof::Provers;
 use crate::evidence::{self, Doubted, Inquiry, Origin, Policy, Receipt, ReceiptNote, Rules, Weighed, WorkBase};
@@ -10,18 +13,49 @@ use crate::git::Oid;
 use crate::plan::{Doubt, Plan};
 use crate::project::Project;
 
+impl Entry {
+    /// Builds the work on `on`, tells `built` the result, and proves that. Gives a verdict only if it passes.
+    pub fn try_on(
+        &self,
+        project: &Project,
+        provers: &Provers,
+        on: Oid,
+        cancel: CancelToken,
+        built: impl FnOnce(Oid) -> Result<()>,
+    ) -> Result<Result<Verdict, Refusal>> {
+        let commit = match self.changes.build(project, on)? {
+            Ok(commit) => commit,
+            Err(conflict) => return Ok(Err(Refusal::Conflict(conflict))),
+        };
+        built(commit)?;
+        fault::point("run-rebased");
+        let project = &project.within(&project.context().with_cancel(cancel));
+        let verdict = Attempt {
+            project,
+            provers,
+            entry: self,
+            commit,
+        }
+        .prove(on)?;
+        if !verdict.weighed.passes() {
+            return Ok(Err(Refusal::Verdict(Box::new(verdict))));
+        }
+        Ok(Ok(verdict))
+    }
+}
+
 /// One try at proving a row. The project's context gets the events, and can cancel.
-pub struct Attempt<'a> {
-    pub project: &'a Project,
-    pub provers: &'a Provers,
-    pub entry: &'a Entry,
+struct Attempt<'a> {
+    project: &'a Project,
+    provers: &'a Provers,
+    entry: &'a Entry,
     /// What would land.
-    pub commit: Oid,
+    commit: Oid,
 }
 
 impl Attempt<'_> {
     /// `on` is what the commit was built on. A proof that fails is a verdict, not an error.
-    pub fn prove(&self, on: Oid) -> Result<Verdict> {
+    fn prove(&self, on: Oid) -> Result<Verdict> {
         let Entry {
             request,
             checked,
