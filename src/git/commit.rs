@@ -144,9 +144,11 @@ impl WorktreeLock<'_> {
     }
 
     fn git_commit(&self, message: &str) -> Git {
-        // Under `commit.cleanup=strip`, a subject that starts with a ticket such as `#12` would be a comment.
         let git = self
-            .git(&["commit", "--quiet", "--cleanup=whitespace", "-m", message])
+            // Other commands wait for our lock meanwhile, so housekeeping is left to the user's next commit.
+            .git(&["-c", "maintenance.auto=false"])
+            // Under `commit.cleanup=strip`, a subject that starts with a ticket such as `#12` would be a comment.
+            .args(["commit", "--quiet", "--cleanup=whitespace", "-m", message])
             .env(COMMITTING_VAR, self.repo.git_dir());
         // A hook or a signing key may have a question for the terminal.
         if process::is_in_foreground() {

@@ -11,95 +11,53 @@ pub struct Secret {
 }
 
 struct Shape {
-    /// It starts with one of these, then its anchor, then one of `after`.
-    before: &'static [&'static str],
-    after: &'static [&'static str],
+    /// The text is searched for this, so a single letter would be slow.
+    start: &'static str,
+    /// One of these follows it.
+    then: &'static [&'static str],
     /// Whether the rest of the text begins as this credential does.
     body: fn(&[u8]) -> bool,
     kind: &'static str,
 }
 
-const fn shape(before: &'static [&str], after: &'static [&str], body: fn(&[u8]) -> bool, kind: &'static str) -> Shape {
+const fn shape(start: &'static str, then: &'static [&str], body: fn(&[u8]) -> bool, kind: &'static str) -> Shape {
     Shape {
-        before,
-        after,
+        start,
+        then,
         body,
         kind,
     }
 }
 
-/// The text is searched once for each anchor, so shapes share them.
-const SHAPES: [(&str, &[Shape]); 6] = [
-    (
-        "_",
-        &[
-            shape(&["sk", "rk"], &["live_", "test_"], word::<16>, "a Stripe key"),
-            shape(
-                &["ghp", "gho", "ghu", "ghs", "ghr"],
-                &[""],
-                word::<20>,
-                "a GitHub token",
-            ),
-            shape(&["github"], &["pat_"], token::<20>, "a GitHub token"),
-            shape(&["npm"], &[""], word::<30>, "an npm token"),
-            shape(&["hf"], &[""], word::<30>, "a Hugging Face token"),
-        ],
-    ),
-    (
-        "A",
-        &[
-            shape(&[""], &["KIA", "SIA"], aws_key, "an AWS access key"),
-            shape(&[""], &["Iza"], token::<30>, "a Google API key"),
-        ],
-    ),
-    (
-        "B",
-        &[
-            shape(&[""], &["earer "], bearer, "a Bearer token"),
-            shape(&["-----"], &["EGIN "], private_key, "a private key"),
-        ],
-    ),
-    (
+const SHAPES: [Shape; 15] = [
+    shape("sk_", &["live_", "test_"], word::<16>, "a Stripe key"),
+    shape("rk_", &["live_", "test_"], word::<16>, "a Stripe key"),
+    shape("gh", &["p_", "o_", "u_", "s_", "r_"], word::<20>, "a GitHub token"),
+    shape("github_pat_", &[""], token::<20>, "a GitHub token"),
+    shape("npm_", &[""], word::<30>, "an npm token"),
+    shape("hf_", &[""], word::<30>, "a Hugging Face token"),
+    shape("AKIA", &[""], aws_key, "an AWS access key"),
+    shape("ASIA", &[""], aws_key, "an AWS access key"),
+    shape("AIza", &[""], token::<30>, "a Google API key"),
+    shape("Bearer ", &[""], bearer, "a Bearer token"),
+    shape("-----BEGIN ", &[""], private_key, "a private key"),
+    shape(
         "sk-",
-        &[
-            shape(
-                &[""],
-                &["ant-", "proj-", "svcacct-", "admin-", "or-"],
-                token::<16>,
-                "an API key",
-            ),
-            shape(&[""], &[""], dashed_key, "an API key"),
-        ],
+        &["ant-", "proj-", "svcacct-", "admin-", "or-"],
+        token::<16>,
+        "an API key",
     ),
-    ("glpat-", &[shape(&[""], &[""], token::<20>, "a GitLab token")]),
-    (
-        "xox",
-        &[shape(
-            &[""],
-            &["a-", "b-", "p-", "r-", "s-"],
-            token::<10>,
-            "a Slack token",
-        )],
-    ),
+    shape("sk-", &[""], dashed_key, "an API key"),
+    shape("glpat-", &[""], token::<20>, "a GitLab token"),
+    shape("xox", &["a-", "b-", "p-", "r-", "s-"], token::<10>, "a Slack token"),
 ];
 
 impl Shape {
-    /// Where this credential starts, given the text on each side of its anchor.
-    fn around(&self, left: &[u8], right: &[u8]) -> Option<Secret> {
-        let outside = self
-            .before
-            .iter()
-            .find_map(|before| left.strip_suffix(before.as_bytes()))?;
-        let has_body = || {
-            self.after
-                .iter()
-                .any(|after| right.strip_prefix(after.as_bytes()).is_some_and(self.body))
-        };
-        let starts_a_word = !outside.last().is_some_and(u8::is_ascii_alphanumeric);
-        (starts_a_word && has_body()).then_some(Secret {
-            offset: outside.len(),
-            kind: self.kind,
-        })
+    /// Whether the text has this credential at `offset`, where it has its start.
+    fn is_at(&self, bytes: &[u8], offset: usize) -> bool {
+        let rest = &bytes[offset + self.start.len()..];
+        let has_body = |then: &&str| rest.strip_prefix(then.as_bytes()).is_some_and(self.body);
+        !bytes[..offset].last().is_some_and(u8::is_ascii_alphanumeric) && self.then.iter().any(has_body)
     }
 }
 
@@ -112,16 +70,15 @@ pub fn find(text: &str) -> Option<Secret> {
 pub fn find_all(text: &str) -> Vec<Secret> {
     let bytes = text.as_bytes();
     let mut found = Vec::new();
-    for (anchor, shapes) in SHAPES {
-        for at in memmem::find_iter(bytes, anchor) {
-            found.extend(
-                shapes
-                    .iter()
-                    .find_map(|shape| shape.around(&bytes[..at], &bytes[at + anchor.len()..])),
-            );
-        }
+    for shape in &SHAPES {
+        let offsets = memmem::find_iter(bytes, shape.start).filter(|&offset| shape.is_at(bytes, offset));
+        found.extend(offsets.map(|offset| Secret {
+            offset,
+            kind: shape.kind,
+        }));
     }
     found.sort_by_key(|secret| secret.offset);
+    found.dedup_by_key(|secret| secret.offset);
     found
 }
 
@@ -197,6 +154,10 @@ mod tests {
             "sk-",
             "sk-ant-api03-",
             "sk_live_",
+            "rk_test_",
+            "npm_",
+            "hf_",
+            "ghs_",
             "ghp_",
             "github_pat_",
             "glpat-",
@@ -204,11 +165,8 @@ mod tests {
             "AIza",
             "Bearer ",
         ] {
-            assert_eq!(
-                find(&format!("key={start}{body}")).map(|secret| secret.offset),
-                Some(4),
-                "{start}"
-            );
+            let found = find_all(&format!("key={start}{body}"));
+            assert_eq!(Vec::from_iter(found.iter().map(|secret| secret.offset)), [4], "{start}");
         }
         assert!(find(&format!("AKIA{}", "ABCD2345".repeat(2))).is_some());
         assert!(find(&format!("-----BEGIN OPENSSH {} KEY-----", "PRIVATE")).is_some());
