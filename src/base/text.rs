@@ -37,6 +37,9 @@ pub fn indented(words: &str, indent: &str) -> String {
     words.lines().map(line).collect()
 }
 
+/// How many characters of a line of a program's output a record or a page keeps.
+pub const OUTPUT_WIDTH: usize = 300;
+
 /// The last lines, each [`bounded`] to `width`.
 pub fn last_lines(all: &str, most: usize, width: usize) -> String {
     let mut lines: Vec<_> = all

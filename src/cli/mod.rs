@@ -52,25 +52,25 @@ pub fn main() -> ExitCode {
     let named = words
         .get(1)
         .and_then(|word| commands::Command::arguments_of(word.to_str()?));
-    let exit =
-        match help::parse(&words, ui.program(), named).and_then(|mut found| Cli::from_arg_matches_mut(&mut found)) {
-            Ok(cli) => {
-                let locator = cli.global.into();
-                ui.set_locator(&locator);
-                let mut context = process.with_locator(locator).with_sink(ui.clone());
-                if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
-                    context = context.with_prompts();
-                }
-                cli.command
-                    .run(&context, &ui)
-                    .unwrap_or_else(|failure| ui.fail(&failure))
+    let parsed = help::parse(&words, ui.program(), named).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
+    let exit = match parsed {
+        Ok(cli) => {
+            let locator = cli.global.into();
+            ui.set_locator(&locator);
+            let mut context = process.with_locator(locator).with_sink(ui.clone());
+            if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+                context = context.with_prompts();
             }
-            // To an agent program, a hook's exit 2 means "block the agent".
-            Err(error) if error.use_stderr() && words.get(1).is_some_and(|verb| verb == "hook") => {
-                ui.usage(&error);
-                Exit::Refused
-            }
-            Err(error) => ui.usage(&error),
-        };
+            cli.command
+                .run(&context, &ui)
+                .unwrap_or_else(|failure| ui.fail(&failure))
+        }
+        // To an agent program, a hook's exit 2 means "block the agent".
+        Err(error) if error.use_stderr() && words.get(1).is_some_and(|verb| verb == "hook") => {
+            ui.usage(&error);
+            Exit::Refused
+        }
+        Err(error) => ui.usage(&error),
+    };
     ExitCode::from(ui.finish(exit) as u8)
 }

@@ -100,6 +100,11 @@ impl Evidence {
         self.doubts.iter().filter(|doubted| doubted.refuses)
     }
 
+    /// Each doubt by name, allowed or not.
+    pub fn doubts_raised(&self) -> Vec<Doubt> {
+        self.doubts.iter().map(|doubted| doubted.doubt).collect()
+    }
+
     /// One line for each thing that a reviewer should know, beside the doubts.
     pub fn remarks(&self) -> Vec<String> {
         let questions = self.could_not_tell.iter();

@@ -37,7 +37,6 @@ pub enum Error {
     NoWork { row: RowId },
     #[snafu(display("the history does not show which commits are the work on {row}"))]
     NotFound { row: RowId },
-
     #[snafu(display("{row} cannot be reverted, since later work has changed {}", text::list(files, 8)))]
     Conflict { row: RowId, files: Vec<String> },
     #[snafu(display("the work on {row} is open in {}", folder.display()))]
@@ -55,7 +54,6 @@ impl Advise for Error {
                 "revert them with `git revert`, then run ",
                 Command::new("reopen").row(*row)
             ]),
-
             Self::Conflict { row, .. } => Code::Conflict.advise(hint![
                 "nothing was changed; reject the later rows first, or have an engine take it out with ",
                 redo(row)

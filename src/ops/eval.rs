@@ -116,7 +116,6 @@ pub fn eval(context: &Context, request: &Eval) -> Result<Evaluated> {
         task: &task,
         command,
         settings: project.settings()?,
-
         plans: PlanFiles::of(project)?,
     };
     let mut results = Vec::new();
@@ -137,7 +136,6 @@ struct Contest<'a> {
     task: &'a Task,
     command: &'a [String],
     settings: Settings,
-
     plans: PlanFiles,
 }
 

@@ -272,7 +272,10 @@ pub fn report_row(context: &Context, request: RowRequest) -> Result<RowReport> {
             if transcript {
                 texts.insert(step.step, run.text_of(step)?);
             } else if matches!(step.action, Action::Proof { .. }) {
-                texts.insert(step.step, text::last_lines(&run.text_of(step)?, OUTPUT_LINES, 300));
+                texts.insert(
+                    step.step,
+                    text::last_lines(&run.text_of(step)?, OUTPUT_LINES, text::OUTPUT_WIDTH),
+                );
             }
         }
         // How the run ended concerns its other rows.

@@ -92,7 +92,7 @@ impl Snapshot<'_> {
             }
         }
         for (row, (run, step)) in last_proofs {
-            let output = text::last_lines(&self.or_warn(run.text_of(step)), MOST_OUTPUT_LINES, 300);
+            let output = text::last_lines(&self.or_warn(run.text_of(step)), MOST_OUTPUT_LINES, text::OUTPUT_WIDTH);
             pasts.entry(row).or_default().1.proof_output = Some(output).filter(|output| !output.is_empty());
         }
         Ok(pasts)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Caches, Confinement, Rules, logins, user_path};
 use crate::base::context::Context;
-use crate::base::{fs, text};
+use crate::base::fs;
 
 const MOST_BYTES: u64 = 1 << 20;
 /// The files that name a registry, a mirror or a tool's version.
@@ -84,8 +84,7 @@ impl Home<'_> {
 }
 
 pub fn read(path: &Path) -> String {
-    let bytes = fs::read(path, MOST_BYTES).ok().flatten().unwrap_or_default();
-    text::from_bytes(&bytes).into_owned()
+    fs::read_text(path, MOST_BYTES).unwrap_or_default()
 }
 
 /// cargo looks for settings in each folder above a checkout, and fails on a file that it sees but may not read.

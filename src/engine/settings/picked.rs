@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::denied::DeniedReads;
 use crate::base::context::Context;
 use crate::base::error::with_causes;
-use crate::base::{fs, text};
+use crate::base::fs;
 use crate::engine::Error;
 
 const FILE_BYTES: u64 = 4 << 20;
@@ -66,8 +66,7 @@ pub(super) struct Sources<'a> {
 
 /// A missing file reads as an empty one.
 pub(super) fn read_text(file: &Path) -> Result<String, Error> {
-    let bytes = fs::read(file, FILE_BYTES).map_err(|error| Error::settings(file, with_causes(&error)))?;
-    Ok(text::from_bytes(&bytes.unwrap_or_default()).into_owned())
+    fs::read_text(file, FILE_BYTES).map_err(|error| Error::settings(file, with_causes(&error)))
 }
 
 /// The file's object, or null if the file is missing or empty. Comments and trailing commas are allowed.

@@ -295,7 +295,7 @@ impl Progress {
         self.list.change(&self.key, |act| {
             act.state = state;
             act.changed = context.now();
-            act.said = text::last_lines(&redact(&said), 30, 300);
+            act.said = text::last_lines(&redact(&said), 30, text::OUTPUT_WIDTH);
             act.next = next;
         });
     }
@@ -313,7 +313,8 @@ impl Sink for Progress {
             },
             Event::Debug(_) | Event::Output(_) | Event::Run(RunEvent::Spent { .. }) => return,
         };
-        self.list
-            .change(&self.key, |act| act.said = text::last_lines(&redact(&said), 3, 300));
+        self.list.change(&self.key, |act| {
+            act.said = text::last_lines(&redact(&said), 3, text::OUTPUT_WIDTH)
+        });
     }
 }

@@ -181,7 +181,7 @@ impl Job<'_> {
             20
         };
         end.why
-            .get_or_insert_with(|| text::last_lines(&engine::redact(&failure.message), most_lines, 300));
+            .get_or_insert_with(|| text::last_lines(&engine::redact(&failure.message), most_lines, text::OUTPUT_WIDTH));
         end.next = Some(sanitized_line(&failure.hint.to_string(), 500));
         (end, Some(failure))
     }

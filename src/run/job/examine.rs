@@ -194,7 +194,7 @@ impl<'a> Job<'a> {
              does not say, end as blocked and say why, and a person will decide."
                 .to_owned();
         for catch in failing.iter().take(5) {
-            let output = text::last_lines(&catch.output, 30, 300);
+            let output = text::last_lines(&catch.output, 30, text::OUTPUT_WIDTH);
             complaint += &format!("\n\n{}:\n{output}", catch.title());
         }
         let objection = failing
@@ -213,7 +213,7 @@ impl<'a> Job<'a> {
             format!("the examiner's test fails: {}", line(&catch.title())),
             format!("the examiner: {}", line(examiner_says)),
             format!("the worker: {}", line(worker_says.unwrap_or("nothing"))),
-            text::last_lines(&catch.output, 12, 300),
+            text::last_lines(&catch.output, 12, text::OUTPUT_WIDTH),
         ];
         Error::Caught {
             row: self.row.id,

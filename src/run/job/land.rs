@@ -113,13 +113,7 @@ impl Job<'_> {
         };
         if let Some(verdict) = &done.verdict {
             self.record_output(step, verdict);
-            end.doubts = verdict
-                .weighed
-                .evidence
-                .doubts
-                .iter()
-                .map(|doubted| doubted.doubt)
-                .collect();
+            end.doubts = verdict.weighed.evidence.doubts_raised();
         }
         match done.reached {
             Reached::Target(tip) => end.commit = Some(tip),
@@ -172,13 +166,7 @@ impl Job<'_> {
             ];
             return Setback {
                 // Those that a person has allowed stay on the list, for the next approval to allow too.
-                doubts: verdict
-                    .weighed
-                    .evidence
-                    .doubts
-                    .iter()
-                    .map(|doubted| doubted.doubt)
-                    .collect(),
+                doubts: verdict.weighed.evidence.doubts_raised(),
                 ..Setback::new(Kind::Doubt, verdict.complaint(), failure.with_hint(next))
             };
         }
