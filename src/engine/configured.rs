@@ -115,8 +115,11 @@ impl Configured {
             return Err(Error::named(&self.name, ErrorKind::Unfit, why).hinting("leave out the model"));
         }
         if !request.unconfined {
-            Backend::find(&self.context)
-                .map_err(|why| Error::named(&self.name, ErrorKind::Sandbox, &why).hinting(Backend::INSTALL))?;
+            Backend::find(&self.context).map_err(|why| {
+                Error::named(&self.name, ErrorKind::Sandbox, &why)
+                    .hinting(Backend::INSTALL)
+                    .unless_interrupted(&self.context)
+            })?;
         }
         Ok(())
     }

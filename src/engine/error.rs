@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Answer, Engine, redact};
+use crate::base::context::Context;
 use crate::base::error::{Advice, Advise, Code, with_causes};
 use crate::base::hint::{Command, Hint, hint, then_again};
 use crate::base::text;
@@ -189,6 +190,14 @@ impl Error {
 
     pub(crate) fn is_about_settings(&self) -> bool {
         self.code == Code::BadSettings
+    }
+
+    /// For what an interrupt can look like, such as a trial of the sandbox that did not pass.
+    pub(super) fn unless_interrupted(self, context: &Context) -> Self {
+        if context.is_cancelled() {
+            return Self::new(ErrorKind::Interrupted, "interrupted", "run the same command again");
+        }
+        self
     }
 
     pub(super) fn coded(self, code: Code) -> Self {

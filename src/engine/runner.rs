@@ -286,16 +286,14 @@ impl Runner {
 
     fn checked_settings(&self, request: &Request) -> Result<UserSettings, Error> {
         request.check_for(self.engine)?;
-        if request.purpose == Purpose::Evaluation {
-            sandbox::working_wrapper(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
-        }
         // Without it claude would answer, and be paid, with every one of its commands failed. A missing program it
         // reports by itself, and codex brings its own.
-        if request.purpose == Purpose::Work
+        let works_in_wrapper = request.purpose == Purpose::Work
             && matches!(self.engine, Engine::Claude | Engine::Codex)
-            && sandbox::wrapper(&self.context).is_ok()
-        {
-            sandbox::working_wrapper(&self.context).map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why))?;
+            && sandbox::wrapper(&self.context).is_ok();
+        if works_in_wrapper || request.purpose == Purpose::Evaluation {
+            sandbox::working_wrapper(&self.context)
+                .map_err(|why| Error::of(self.engine, ErrorKind::Sandbox, &why).unless_interrupted(&self.context))?;
         }
         let settings = self.settings(Some(request))?;
         self.catalog_file(request, &settings)?;

@@ -61,7 +61,9 @@ impl Git {
             .without_env(LOCATION_VARS)
             .env("LANGUAGE", "C")
             .timeout(LONGEST)
-            .scope(Scope::Shared);
+            .scope(Scope::Shared)
+            // It is git that saves the work and gives claims back.
+            .despite_earlier_interrupt();
         let git = Self {
             child,
             verb: None,

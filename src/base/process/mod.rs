@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use snafu::{ResultExt, Snafu};
 
-use crate::base::context::Context;
+use crate::base::context::{CancelToken, Context};
 use crate::base::error::{Advice, Advise, Code};
 use crate::base::fs;
 
@@ -85,7 +85,7 @@ pub enum Ended {
     Signal(i32),
     /// We ended it at its deadline.
     TimedOut,
-    /// We ended it because the operation was cancelled.
+    /// We ended it, or did not start it, because the operation was cancelled.
     Interrupted,
     /// We ended it because the reader of its output asked us to.
     Stopped,
@@ -272,6 +272,14 @@ impl Child {
         Self { scope, ..self }
     }
 
+    /// For a child that may be part of the clean-up after an interrupt. One that has come already does not end it.
+    pub fn despite_earlier_interrupt(mut self) -> Self {
+        if self.context.is_cancelled() {
+            self.context = self.context.with_cancel(CancelToken::default());
+        }
+        self
+    }
+
     /// Runs the child in a [`Group::reusable`] in which no other child is running, or else in a group of its own.
     pub fn in_group(self, group: Option<Arc<Group>>) -> Self {
         Self {
@@ -283,6 +291,9 @@ impl Child {
     /// Runs the child, handing its output to `read` as it arrives. While the child is silent, `read`
     /// gets an empty chunk some twenty times a second, so it can stop the child or do timed work.
     pub fn stream(mut self, mut read: impl FnMut(Stream, &[u8]) -> ControlFlow<()>) -> Result<Ended, Error> {
+        if self.scope == Scope::Group && self.context.is_cancelled() {
+            return Ok(Ended::Interrupted);
+        }
         let program = self.command.get_program().to_owned();
         let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.context.trace(|| format!("starting {}", self.line()));
@@ -414,6 +425,33 @@ mod tests {
             .stdin("fed");
         let output = child.behind("env", ["ADDED=b"]).capture().unwrap();
         assert_eq!(output.stdout, b"/ a b none\nfed");
+    }
+
+    #[test]
+    fn an_interrupt_while_a_child_starts_ends_it() {
+        let child = sh("sleep 600").timeout(Duration::from_secs(20));
+        let cancel = child.context.cancel_token().clone();
+        let child = child.restricted(move || {
+            cancel.cancel();
+            Ok(())
+        });
+        assert_eq!(child.capture().unwrap().ended, Ended::Interrupted);
+    }
+
+    #[test]
+    fn after_an_interrupt_only_the_clean_up_runs() {
+        let after_interrupt = || {
+            let child = sh("echo began; sleep 0.2; echo ended");
+            child.context.cancel_token().cancel();
+            child
+        };
+        let work = after_interrupt().capture().unwrap();
+        assert_eq!((work.ended, &*work.stdout), (Ended::Interrupted, &b""[..]));
+        let clean_up = after_interrupt().despite_earlier_interrupt().capture().unwrap();
+        assert_eq!(
+            (clean_up.ended, &*clean_up.stdout),
+            (Ended::Code(0), &b"began\nended\n"[..])
+        );
     }
 
     #[test]

@@ -57,8 +57,7 @@ pub fn run(
             .for_each(|member| _ = kill_process(member, signal)),
     };
 
-    // An interrupt that came earlier is the caller's business: this child may be its clean-up.
-    let heeds_interrupt = scope != Scope::Apart && !cancel.is_cancelled();
+    let heeds_interrupt = scope != Scope::Apart;
     let mut interrupted: Option<Instant> = None;
     let mut stopped: Option<(Ended, Instant)> = None;
     let watched = Pipes::open(&mut child, stdin).and_then(|mut pipes| {

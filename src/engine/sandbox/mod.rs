@@ -78,14 +78,8 @@ impl Backend {
     /// The sandbox that confined commands get here.
     pub fn require(context: &Context) -> Result<Self, Error> {
         Self::find(context).map_err(|why| {
-            if context.is_cancelled() {
-                return Error::named("the sandbox", ErrorKind::Interrupted, "");
-            }
-            Error::new(
-                ErrorKind::Sandbox,
-                format!("there is no working sandbox: {why}"),
-                Self::INSTALL,
-            )
+            let message = format!("there is no working sandbox: {why}");
+            Error::new(ErrorKind::Sandbox, message, Self::INSTALL).unless_interrupted(context)
         })
     }
 }

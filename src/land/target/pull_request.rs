@@ -68,7 +68,9 @@ impl PullRequest {
         let child = Child::new(project.context(), program)
             .args(filled)
             .dir(root)
-            .without_env(LOCATION_VARS);
+            .without_env(LOCATION_VARS)
+            // The branch is pushed by now.
+            .despite_earlier_interrupt();
         let output = child.timeout(project.repo.network_timeout().duration() * 4).capture();
         fault::point("request-opened");
         fs::remove(&body)?;
