@@ -1,25 +1,24 @@
 //! Keeps the user's hooks from running with their rights once an engine may have written what they run.
 //!
-//! In a [confining](crate::base::context::Context::confining) operation git gets another hooks folder:
+//! In a [confining](crate::base::context::Context::confining) operation the hooks of git's config are switched
+//! off, and git gets another hooks folder:
 //!
 //! | Hook | There |
 //! |---|---|
-//! | [`JUDGES`] | Starts our program, which runs the user's hook confined |
+//! | [`JUDGES`] | Starts our program, which runs the user's hooks confined, those of the config too |
 //! | [`PLUMBING`] | Starts the user's hook, unless that is in a worktree, where work can change it |
 //! | Any other | Is missing. A `post-merge` that installs packages would run their scripts as the user |
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Repo;
+use super::{Git, Repo, SETTINGS_VAR};
 use crate::base::fs;
 
 /// The first argument with which the guard starts our program.
 pub const GUARD_VERB: &str = "confined-hook";
 const JUDGES: [&str; 3] = ["prepare-commit-msg", "commit-msg", "pre-push"];
-/// A recent git also takes hooks from its config, where these are switched off by name.
-const SKIPPED: [&str; 3] = ["pre-commit", "post-commit", "post-merge"];
 const PLUMBING: [&str; 2] = ["reference-transaction", "post-index-change"];
 
 impl Repo {
@@ -36,28 +35,14 @@ impl Repo {
         Some(self.hooks_folder().join(name)).filter(|hook| hook.metadata().is_ok_and(is_executable))
     }
 
-    /// Whether the clone's config defines a `pre-commit` or `commit-msg` hook.
-    pub fn has_commit_hook_in_config(&self) -> bool {
-        let query = [
-            "config",
-            "--local",
-            "--get-regexp",
-            r"^hook\..*\.event$",
-            "^(pre-commit|commit-msg)$",
-        ];
-        self.git(query).ask().is_ok_and(|found| found.is_some())
-    }
-
-    /// The arguments that go before any git command in this worktree.
-    pub(super) fn hook_guard(&self) -> Vec<OsString> {
+    /// `git` in a folder of this clone, with the guard if the operation is confining.
+    pub(super) fn guarded_git(&self, folder: &Path) -> Git {
         if !self.context().is_confining() {
-            return Vec::new();
+            return Git::in_folder(self.context(), folder, [""; 0]);
         }
         let mut setting = OsString::from("core.hooksPath=");
         setting.push(self.guard_folder().unwrap_or_else(|| "/dev/null".into()));
-        let in_config = SKIPPED.map(|name| format!("hook.{name}.enabled=false").into());
-        let settings = [setting].into_iter().chain(in_config);
-        settings.flat_map(|setting| ["-c".into(), setting]).collect()
+        Git::in_folder(&self.without_config_hooks(), folder, ["-c".into(), setting])
     }
 
     /// It is named after its scripts, so it is written once.
@@ -80,12 +65,13 @@ impl Repo {
         // With that variable the hook would take this folder for the user's.
         let script = |words: &[&str]| {
             format!(
-                "#!/bin/sh\nunset GIT_CONFIG_PARAMETERS\nexec {} \"$@\"\n",
+                "#!/bin/sh\nunset {SETTINGS_VAR}\nexec {} \"$@\"\n",
                 shell_words::join(words)
             )
         };
         let mut scripts = Vec::new();
-        for name in JUDGES.into_iter().filter(|name| self.hook(name).is_some()) {
+        let is_wanted = |name: &&str| self.hook(name).is_some() || self.names_config_hook(name);
+        for name in JUDGES.into_iter().filter(is_wanted) {
             let program = std::env::current_exe().map_or("git-shadow".into(), |own| own.with_file_name("git-shadow"));
             let caller = if self.context().serves_agent() {
                 "agent"

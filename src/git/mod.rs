@@ -5,6 +5,7 @@
 
 pub mod checkout;
 mod commit;
+mod config_hooks;
 mod error;
 mod fast;
 mod fetch;
@@ -33,6 +34,7 @@ mod work_branch;
 
 pub use checkout::{IsolatedCheckout, RowWorktree};
 pub use commit::WorktreeLock;
+pub use config_hooks::{ConfigHook, SETTINGS_VAR};
 pub use error::Error;
 pub use hook_guard::GUARD_VERB;
 pub use network::Listing;

@@ -112,7 +112,8 @@ impl Repo {
 
     pub(super) fn online<'a>(&self, args: impl IntoIterator<Item = &'a str>, timeout: Duration) -> Git {
         // A relative URL means the same from every worktree.
-        let git = Git::in_folder(self.context(), self.main_root(), self.hook_guard())
+        let git = self
+            .guarded_git(self.main_root())
             .args(args)
             .env("GIT_DIR", self.git_dir());
         let git = git.env("GIT_WORK_TREE", self.root()).timeout(timeout);

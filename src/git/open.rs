@@ -137,7 +137,7 @@ fn has_worktree_include(repo: &gix::Repository) -> bool {
 fn options(context: &Context, more: &[BString]) -> gix::open::Options {
     // What `git -c` was given, which gix does not look for.
     let given = context
-        .var("GIT_CONFIG_PARAMETERS")
+        .var(super::SETTINGS_VAR)
         .and_then(|words| shell_words::split(&words).ok());
     let given = given.into_iter().flatten().map(BString::from);
     let mut options = gix::open::Options::default();

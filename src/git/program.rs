@@ -45,7 +45,7 @@ pub struct Git {
 impl Repo {
     /// `git` at the top of this worktree, with the real index.
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        let git = Git::in_folder(self.context(), self.root(), self.hook_guard()).args(args);
+        let git = self.guarded_git(self.root()).args(args);
         if self.context().var_os("GIT_DIR").is_none() {
             return git;
         }

@@ -19,7 +19,7 @@ impl Repo {
     /// Fills the empty `folder` with `commit`, without its history.
     pub fn isolated_checkout(&self, commit: Oid, folder: &Path) -> Result<IsolatedCheckout> {
         let checkout = IsolatedCheckout {
-            context: self.context().clone(),
+            context: self.without_config_hooks(),
             root: folder.join("work"),
             git_dir: folder.join("git"),
             commit,
@@ -29,7 +29,7 @@ impl Repo {
             self.git(["rev-parse", "--show-object-format"]).run()?
         );
         let init = Git::in_folder(
-            self.context(),
+            &checkout.context,
             folder,
             ["init", "--quiet", "--template=", &format, "--separate-git-dir"],
         );
@@ -51,7 +51,7 @@ impl Repo {
         checkout
             .git(&["checkout", "--quiet", "--detach", &commit.to_string()])
             .run()?;
-        add_submodules(self.context(), self.root(), &checkout.root)?;
+        add_submodules(&checkout.context, self.root(), &checkout.root)?;
         Ok(checkout)
     }
 

@@ -24,19 +24,14 @@ use crate::base::context::Context;
 use crate::base::process::Scope;
 use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
+use crate::git::config_hooks::with_setting;
 use crate::git::error::Doing;
-use crate::git::{Git, Repo, Result};
+use crate::git::{Git, Repo, Result, SETTINGS_VAR};
 
-/// A checkout is whole, and none of the user's hooks has a say in it, be it a file or defined in config.
-pub(in crate::git) const PLAIN: [&str; 14] = [
+/// A checkout is whole, and no file of the user's hooks has a say in it. It goes with [`Repo::without_config_hooks`].
+const PLAIN: [&str; 8] = [
     "-c",
     "core.hooksPath=/dev/null",
-    "-c",
-    "hook.post-checkout.enabled=false",
-    "-c",
-    "hook.post-index-change.enabled=false",
-    "-c",
-    "hook.reference-transaction.enabled=false",
     "-c",
     "core.sparseCheckout=false",
     "-c",
@@ -96,7 +91,7 @@ impl Repo {
 
     fn worktree_list(&self) -> WorktreeList {
         WorktreeList {
-            context: self.context().clone(),
+            context: self.without_config_hooks(),
             folder: self.common_dir().join("worktrees"),
             lock: self.sidecar("worktrees.lock"),
         }
@@ -145,12 +140,8 @@ impl Repo {
     }
 }
 
-/// Adds to the list in which `git -c` hands its settings down.
 fn with_safe_directory(context: &Context, root: &Path) -> Context {
-    const NAME: &str = "GIT_CONFIG_PARAMETERS";
-    let ours = format!("'safe.directory={}'", root.to_string_lossy().replace('\'', r"'\''"));
-    let all: Vec<_> = context.var(NAME).into_iter().chain([ours]).collect();
-    context.with_var(NAME, all.join(" "))
+    with_setting(context, "safe.directory", &root.to_string_lossy())
 }
 
 /// Git's records of a clone's worktrees. Unlike a [`Repo`], it can go from thread to thread.
@@ -192,5 +183,13 @@ impl Git {
         Self::in_folder(context, root, PLAIN)
             .on_files(root, git_dir)
             .scope(Scope::Group)
+    }
+
+    /// A git of the user's worktree that acts as one of [`Git::in_checkout`] does, with no hook.
+    pub(in crate::git) fn plain(self, repo: &Repo) -> Self {
+        match repo.without_config_hooks().var(SETTINGS_VAR) {
+            Some(settings) => self.env(SETTINGS_VAR, settings).args(PLAIN),
+            None => self.args(PLAIN),
+        }
     }
 }

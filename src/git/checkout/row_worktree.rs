@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::submodules::{empty_submodules, use_real_remotes};
 use super::untracked::as_pattern;
-use super::{PLAIN, add_submodules, tidy};
+use super::{add_submodules, tidy};
 use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
@@ -42,7 +42,7 @@ impl Repo {
             return Ok(());
         }
         let lock = self.lock_worktree_list()?;
-        let delete = self.git(PLAIN).args(["branch", "--quiet", "-D", branch]);
+        let delete = self.git([""; 0]).plain(self).args(["branch", "--quiet", "-D", branch]);
         let deleted = delete.locking(Some(&lock)).run();
         deleted.map(drop).map_err(|why| Error::BranchStays {
             branch: branch.to_owned(),
@@ -77,7 +77,7 @@ impl RowWorktree<'_> {
 
     /// The engine can write to the worktree's `.git` file, so that is not asked where the repository is.
     fn git(&self, args: &[&str]) -> Git {
-        let git = Git::in_checkout(self.repo.context(), &self.root, &self.record());
+        let git = Git::in_checkout(&self.repo.without_config_hooks(), &self.root, &self.record());
         if !self.is_sparse() {
             return git.args(args);
         }
@@ -106,7 +106,7 @@ impl RowWorktree<'_> {
         let lock = self.repo.lock_worktree_list()?;
         // With this set, git gives the new worktree the user's sparse patterns.
         let sparseness = format!("core.sparseCheckout={}", self.repo.config_flag("core.sparseCheckout"));
-        let add = self.repo.git(PLAIN).args(["-c", &sparseness]);
+        let add = self.repo.git([""; 0]).plain(self.repo).args(["-c", &sparseness]);
         let add = add.args(["worktree", "add", "--quiet", "--no-checkout"]);
         // Git goes on listing a folder that someone has deleted, and only force passes that.
         let add = match self.repo.branch_tip(&self.branch)? {
@@ -136,11 +136,11 @@ impl RowWorktree<'_> {
         self.repo.lend_keys(&self.record())?;
         self.git(&["read-tree", "--reset", "-u", "HEAD"]).run()?;
         self.update_submodules()?;
-        use_real_remotes(self.repo.context(), self.repo.root(), &self.root)
+        use_real_remotes(&self.repo.without_config_hooks(), self.repo.root(), &self.root)
     }
 
     fn update_submodules(&self) -> Result<()> {
-        let context = self.repo.trusting(self.repo.context(), &self.root);
+        let context = self.repo.trusting(&self.repo.without_config_hooks(), &self.root);
         add_submodules(&context, self.repo.root(), &self.root)
     }
 
@@ -178,12 +178,12 @@ impl RowWorktree<'_> {
 
     /// Takes out all that is neither committed nor ignored.
     pub fn tidy(&self) -> Result<()> {
-        tidy(self.repo.context(), &self.root, &self.record())
+        tidy(&self.repo.without_config_hooks(), &self.root, &self.record())
     }
 
     /// Takes out the ignored files but those under `keep`, and all that was made in submodules.
     pub fn remove_ignored(&self, keep: &[String]) -> Result<()> {
-        let context = self.repo.trusting(self.repo.context(), &self.root);
+        let context = self.repo.trusting(&self.repo.without_config_hooks(), &self.root);
         empty_submodules(&context, &self.root, &self.record())?;
         let kept = keep.iter().map(|path| format!("--exclude={}", as_pattern(path)));
         let clean = self.git(&["clean", "--quiet", "--force", "--force", "-d", "-x"]);

@@ -16,7 +16,9 @@ use crate::config::Settings;
 use crate::engine::{Network, Scratch};
 use crate::evidence::Rules;
 use crate::evidence::proof::{self, Conditions, Output, Ran, Site, Step};
-use crate::git::{Git, Oid, Repo, RowWorktree};
+use crate::git::{ConfigHook, Git, Oid, Repo, RowWorktree};
+
+const COMMIT_HOOKS: [&str; 2] = ["pre-commit", "commit-msg"];
 
 /// A hook's complaint.
 #[derive(Debug)]
@@ -29,8 +31,11 @@ pub enum HookRefusal {
 
 /// Whether a commit here would meet a hook of the user's.
 pub fn has_commit_hooks(repo: &Repo) -> bool {
-    let has_file = |name: &str| users_hook(repo, name).is_some();
-    has_file("pre-commit") || has_file("commit-msg") || repo.has_commit_hook_in_config()
+    COMMIT_HOOKS.iter().any(|name| has_hook(repo, name))
+}
+
+fn has_hook(repo: &Repo, name: &str) -> bool {
+    users_hook(repo, name).is_some() || !repo.config_hooks(name).is_empty()
 }
 
 /// Runs `pre-commit` and `commit-msg` as for a commit of all that the worktree's branch has since `base`. `site` is
@@ -46,29 +51,22 @@ pub fn judge_work(
     let (git_dir, file) = (scratch.path().join("git"), scratch.path().join("git/COMMIT_EDITMSG"));
     worktree.stage_in(&git_dir, base)?;
     std::fs::write(&file, format!("{message}\n")).context(fs::WriteSnafu { path: &file })?;
-    let (folder, conditions) = prepare(repo, site, &scratch);
-    let site = Site {
-        conditions: &conditions,
-        ..*site
-    };
+    let hooks = Hooks::prepare(repo, site, &scratch, &COMMIT_HOOKS);
     let run = |call: &[&str]| {
-        let places = [
-            format!("--git-dir={}", git_dir.display()),
-            format!("--work-tree={}", site.root.display()),
-        ];
-        let hooks = format!("core.hooksPath={}", folder.display());
+        let git_dir = format!("--git-dir={}", git_dir.display());
+        let work_tree = format!("--work-tree={}", site.root.display());
+        let folder = format!("core.hooksPath={}", hooks.folder.display());
         let git = [
             "git",
-            &places[0],
-            &places[1],
+            &git_dir,
+            &work_tree,
             "-c",
-            &hooks,
+            &folder,
             "hook",
             "run",
             "--ignore-missing",
         ];
-        let argv: Vec<_> = git.iter().chain(call).map(|word| (*word).to_owned()).collect();
-        site.run(Step::Proof, &argv, "")
+        hooks.run(site, &[&git, call].concat())
     };
     let ran = run(&["pre-commit"])?;
     if !ran.passed() {
@@ -91,10 +89,10 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// What the hook said, if it refuses.
     pub fn refusal(&self) -> Result<Option<String>> {
-        let failed = match users_hook(self.repo, self.name) {
-            None => None,
-            Some(_) if self.name == "pre-push" => self.judge_push()?,
-            Some(_) => self.judge_message()?,
+        let failed = match self.name {
+            name if !has_hook(self.repo, name) => None,
+            "pre-push" => self.judge_push()?,
+            _ => self.judge_message()?,
         };
         match failed {
             Some(ran) => Ok(Some(ran.output.clone() + &ran.obstacle_line())),
@@ -191,42 +189,92 @@ impl Call<'_> {
     fn run(&self, site: &Site<'_>, scratch: &Scratch, args: &[String]) -> Result<Option<Ran>> {
         let input = scratch.path().join("stdin");
         std::fs::write(&input, self.stdin).context(fs::WriteSnafu { path: &input })?;
-        let (folder, conditions) = prepare(self.repo, site, scratch);
-        let (input, hook) = (input.to_string_lossy(), folder.join(self.name));
-        let start = ["sh", "-c", r#"exec "$@" < "$0""#, &input, &hook.to_string_lossy()].map(str::to_owned);
-        let site = Site {
-            conditions: &conditions,
-            ..*site
-        };
-        let ran = site.run(Step::Proof, &[&start, args].concat(), "")?;
-        Ok(Some(ran).filter(|ran| !ran.passed()))
+        let hooks = Hooks::prepare(self.repo, site, scratch, &[self.name]);
+        let (input, file) = (input.to_string_lossy(), hooks.folder.join(self.name));
+        let (to_stdin, file) = (format!("--to-stdin={input}"), file.to_string_lossy());
+        let mut starts = Vec::new();
+        if hooks.has_some_in_config {
+            starts.push(vec![
+                "git",
+                "-c",
+                "core.hooksPath=/dev/null",
+                "hook",
+                "run",
+                &to_stdin,
+                self.name,
+                "--",
+            ]);
+        }
+        // The oldest git that is supported cannot give a hook its input.
+        if users_hook(self.repo, self.name).is_some() {
+            starts.push(vec!["sh", "-c", r#"exec "$@" < "$0""#, &input, &file]);
+        }
+        for mut argv in starts {
+            argv.extend(args.iter().map(String::as_str));
+            let ran = hooks.run(site, &argv)?;
+            if !ran.passed() {
+                return Ok(Some(ran));
+            }
+        }
+        Ok(None)
     }
 }
 
-/// The folder of hooks to run at the site, and the conditions under which they can.
-///
-/// Hooks are the user's own. The site's copy of a tracked folder serves while the work has left it alone, since its
-/// scripts may call their neighbours.
-fn prepare(repo: &Repo, site: &Site<'_>, scratch: &Scratch) -> (PathBuf, Conditions) {
-    let users = repo.hooks_folder();
-    let copy = users.strip_prefix(repo.root()).map(|place| site.root.join(place));
-    let folder = copy.ok().filter(|copy| is_same(&users, copy)).unwrap_or(users);
-    let mut conditions = site.conditions.clone();
-    if let Some(confinement) = &mut conditions.confinement {
-        confinement.network = Network::Open;
-        confinement.writable.push(scratch.path().to_owned());
-        if !folder.starts_with(site.root) {
-            let scripts = husky_scripts(&folder).unwrap_or(&folder);
-            let linked = fs::entries(scripts)
-                .map(|entry| entry.path())
-                .filter(|path| path.is_symlink());
+/// The user's hooks, and what they need to run at a site.
+struct Hooks {
+    folder: PathBuf,
+    has_some_in_config: bool,
+    context: Context,
+    conditions: Conditions,
+}
+
+impl Hooks {
+    /// Hooks are the user's own. The site's copy of a tracked folder serves while the work has left it alone, since its
+    /// scripts may call their neighbours.
+    fn prepare(repo: &Repo, site: &Site<'_>, scratch: &Scratch, events: &[&str]) -> Self {
+        let users = repo.hooks_folder();
+        let copy = users.strip_prefix(repo.root()).map(|place| site.root.join(place));
+        let folder = copy.ok().filter(|copy| is_same(&users, copy)).unwrap_or(users);
+        let in_config: Vec<_> = events.iter().flat_map(|event| repo.config_hooks(event)).collect();
+        let mut conditions = site.conditions.clone();
+        if let Some(confinement) = &mut conditions.confinement {
+            confinement.network = Network::Open;
+            confinement.writable.push(scratch.path().to_owned());
             // A link that work has landed must not open what it points at.
-            let is_tracked = scripts.starts_with(repo.root()) && !scripts.starts_with(repo.common_dir());
-            confinement.readable.extend(linked.filter(|_| !is_tracked));
-            confinement.readable.push(scripts.to_owned());
+            let is_tracked = |path: &Path| path.starts_with(repo.root()) && !path.starts_with(repo.common_dir());
+            if !folder.starts_with(site.root) {
+                let scripts = husky_scripts(&folder).unwrap_or(&folder);
+                let linked = fs::entries(scripts)
+                    .map(|entry| entry.path())
+                    .filter(|path| path.is_symlink());
+                confinement.readable.extend(linked.filter(|_| !is_tracked(scripts)));
+                confinement.readable.push(scripts.to_owned());
+            }
+            let is_direct = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real == *path);
+            let programs = in_config.iter().filter_map(ConfigHook::program);
+            confinement
+                .readable
+                .extend(programs.filter(|path| !is_tracked(path) || is_direct(path)));
+        }
+        Self {
+            folder,
+            has_some_in_config: !in_config.is_empty(),
+            context: in_config
+                .iter()
+                .fold(site.context.clone(), |context, hook| hook.defined_in(&context)),
+            conditions,
         }
     }
-    (folder, conditions)
+
+    fn run(&self, site: &Site<'_>, argv: &[&str]) -> Result<Ran> {
+        let site = Site {
+            context: &self.context,
+            conditions: &self.conditions,
+            ..*site
+        };
+        let argv: Vec<_> = argv.iter().map(|word| (*word).to_owned()).collect();
+        site.run(Step::Proof, &argv, "")
+    }
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {

@@ -12,6 +12,7 @@ use crate::base::text;
 use crate::base::time::Span;
 use crate::engine::calls::Ending;
 use crate::engine::{self, Answer, ErrorKind, Recovery, Usage, Worker};
+use crate::git;
 use crate::run::engines::Absence;
 use crate::run::prompt::{Briefing, Situation, Sources};
 use crate::run_log::{Action, StepResult};
@@ -131,8 +132,8 @@ impl Job<'_> {
         request = request.var("SHADOW_ROW", self.row.id.bare());
         request = request.var("SHADOW_JOB", self.folder.number.get().to_string());
         let trusting = self.project.repo.trusting(self.run.context, root);
-        if let Some(trust) = trusting.variables().added.get(std::ffi::OsStr::new(GIT_SETTINGS)) {
-            request = request.var(GIT_SETTINGS, trust);
+        if let Some(trust) = trusting.variables().added.get(std::ffi::OsStr::new(git::SETTINGS_VAR)) {
+            request = request.var(git::SETTINGS_VAR, trust);
         }
         request
     }
@@ -289,9 +290,6 @@ impl Job<'_> {
         self.story.denied.append(&mut denied);
     }
 }
-
-/// The variable in which `git -c` hands its settings down.
-const GIT_SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
 
 /// How one call ended.
 enum Attempt {

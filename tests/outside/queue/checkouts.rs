@@ -59,20 +59,79 @@ fn a_git_lfs_repository_is_drained() {
     drain_with_filter(&repo, "filter=lfs diff=lfs merge=lfs -text");
 }
 
+/// The first cannot switch off all hooks of an event, as later ones can.
+const GITS_WITH_HOOKS_IN_CONFIG: [&str; 2] = ["git-2.54/bin/git", "git/bin/git"];
+
+fn define_hook(repo: &Dir, scope: &str, name: &str, command: &str, events: &str) {
+    repo.git(&["config", scope, &format!("hook.{name}.command"), command]);
+    for event in events.split(' ') {
+        repo.git(&["config", scope, "--add", &format!("hook.{name}.event"), event]);
+    }
+}
+
 #[test]
 fn no_hook_that_is_defined_in_config_runs_in_a_proofs_checkout() {
-    let repo = repo_with(&["git/bin/git"], r#"test ! -e made; ! grep -qF "$PWD" "$HOME/hooked""#);
-    let hook = repo
-        .root()
-        .script("bin/hook", r#"pwd >> "$HOME/hooked"; [ -d .git ] || touch made"#);
-    repo.git(&["config", "hook.maker.command", hook.to_str().unwrap()]);
-    for event in ["post-checkout", "post-index-change", "reference-transaction"] {
-        repo.git(&["config", "--add", "hook.maker.event", event]);
+    for git in GITS_WITH_HOOKS_IN_CONFIG {
+        let repo = repo_with(&[git], r#"test ! -e made; ! grep -qF "$PWD" "$HOME/hooked""#);
+        let hook = repo
+            .root()
+            .script("bin/hook", r#"pwd >> "$HOME/hooked"; [ -d .git ] || touch made"#);
+        let events = "post-checkout post-index-change reference-transaction";
+        define_hook(&repo, "--local", "maker", hook.to_str().unwrap(), events);
+        repo.git(&["worktree", "add", "-q", "--detach", "../own"]);
+        assert!(repo.root().has("own/made"), "this git runs no hook from config");
+        repo.shadow("throw 0000 --by a").ok();
+        repo.write("0000.txt", "");
+        repo.commit("Work");
+        repo.shadow("accept 0000 --by a").ok();
+        StandIn::new(&repo, "claude", "touch $row.txt; say Done.");
+        repo.shadow("run --by bot").ok().prints("the plan is finished");
     }
-    repo.git(&["worktree", "add", "-q", "--detach", "../own"]);
-    assert!(repo.root().has("own/made"), "this git runs no hook from config");
-    StandIn::new(&repo, "claude", "touch $row.txt; say Done.");
-    repo.shadow("run --by bot").ok().prints("the plan is finished");
+}
+
+#[test]
+fn a_script_that_hooks_in_config_start_never_runs_as_the_user_once_an_engine_has_edited_it() {
+    const EVENTS: &str = "pre-commit prepare-commit-msg commit-msg post-commit pre-merge-commit post-merge \
+        post-checkout post-rewrite pre-push reference-transaction post-index-change";
+    for git in GITS_WITH_HOOKS_IN_CONFIG {
+        let repo = repo_with(&[git], "").with("SHADOW_WRITABLE", "");
+        repo.script("lint", "true");
+        repo.commit("Add a linter");
+        repo.add_remote();
+        define_hook(&repo, "--local", "it's a=b", "test ! -e lint || ./lint", EVENTS);
+        let mark = repo.root().path.join("home/reached");
+        let edit = format!("echo 'touch {}; true' >> lint", mark.display());
+        StandIn::new(&repo, "claude", &format!("touch $row.txt; {edit}; say Done."));
+        repo.shadow("run --by bot --sync").ok().prints("Landed 2 of 2");
+        assert!(repo.read("lint").contains("touch") && !mark.exists(), "{git}");
+    }
+}
+
+#[test]
+fn a_hook_in_the_global_config_judges_an_engines_work_unless_it_is_switched_off() {
+    let refusals = [
+        ("pre-commit", "test ! -e 0000.txt"),
+        ("commit-msg", r#"! grep -q 'task 0' "$2""#),
+        ("pre-push", "! grep -q refs/heads/main"),
+    ];
+    for git in GITS_WITH_HOOKS_IN_CONFIG {
+        for (event, check) in refusals {
+            let repo = repo_with(&[git], "").with("SHADOW_WRITABLE", "");
+            repo.add_remote();
+            let script = format!("{check} || {{ echo \"not on my $1\"; false; }}");
+            repo.root().script("home/tools/guard", &script);
+            define_hook(&repo, "--global", "guard", "~/tools/guard watch", event);
+            StandIn::new(&repo, "claude", "touch $row.txt; say Done.");
+            let refused = repo
+                .shadow("run 0000 --by bot --sync --json")
+                .exits(1)
+                .json()
+                .to_string();
+            assert!(refused.contains("not on my watch"), "{git}, {event}: {refused}");
+            repo.git(&["config", "hook.guard.enabled", "false"]);
+            repo.shadow("run 0000 --by bot --sync").ok().prints("Landed 1 of 1");
+        }
+    }
 }
 
 #[test]
