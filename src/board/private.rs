@@ -111,11 +111,6 @@ impl<'a> Writer<'a> {
         Ok(None)
     }
 
-    /// What [`Writer::remote_for`] last found, or the board's remote if this writer is offline.
-    pub fn decider_of(&self, key: PlanKey) -> Option<&'a Remote> {
-        self.board.remote_of(key)
-    }
-
     fn is_published(&self, remote: &Remote, plan: &PlanPath) -> Result<bool> {
         let board = self.board;
         let repo = board.repo;

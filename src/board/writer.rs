@@ -30,7 +30,7 @@ pub enum Mode {
 
 /// It remembers having fetched, so it is made anew after anything slow.
 pub struct Writer<'a> {
-    pub(super) board: &'a Board<'a>,
+    pub board: &'a Board<'a>,
     /// What this worktree's settings say. The remote's default branch outranks it.
     pub(super) own_prefix: Option<RemotePrefix>,
     /// Whether the settings speak of a board at the remote.

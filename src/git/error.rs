@@ -47,6 +47,8 @@ pub enum Error {
     MessageRefused { subject: String, said: String },
     #[snafu(display("the name of the current branch, {name}, is not UTF-8"))]
     BranchName { name: String },
+    #[snafu(display("HEAD is detached in {}, so there is no branch to {to}", root.display()))]
+    Detached { root: PathBuf, to: &'static str },
     #[snafu(display("git has no name and email to make a commit with"))]
     NoIdentity,
     #[snafu(display("a {operation} is under way in this worktree"))]
@@ -94,6 +96,7 @@ impl Advise for Error {
                 "word our commits to suit the hook, by committing `commit.style: conventional` or a `commit.template` \
                  such as 'OPS-12 {subject}' in shadow.yaml; then run the same command again",
             ),
+            Self::Detached { .. } => Code::Detached.advise(then_again("`git switch` to a branch there")),
             Self::BranchName { .. } => Code::BadRepository.advise("rename it with `git branch -m NAME`"),
             Self::NoRepository { .. } => {
                 Code::NoRepository.advise("go to a repository, name one with `--repo PATH`, or run `git init`")

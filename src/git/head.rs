@@ -43,6 +43,16 @@ impl Repo {
         }
     }
 
+    /// [`Repo::movable_branch`], for a caller that must have one in order `to` do something.
+    pub fn branch_to(&self, to: &'static str) -> Result<String> {
+        self.movable_branch()?.ok_or_else(|| self.detached(to))
+    }
+
+    pub fn detached(&self, to: &'static str) -> Error {
+        let root = self.root().to_owned();
+        Error::Detached { root, to }
+    }
+
     /// The ref that a symbolic ref names.
     pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
         if self.is_reftable {

@@ -62,7 +62,7 @@ impl Queue {
                 let request = PullRequest::new(amendment.branch.clone(), title.to_owned(), body);
                 return Ok(Some(Reached::Request(request.open(project, &project.settings()?)?)));
             }
-            (_, None) => return Err(Error::Detached { to: "change" }.into()),
+            (_, None) => return Err(project.repo.detached("change").into()),
         };
         Ok(has_moved.then_some(Reached::Target(commit)))
     }

@@ -133,7 +133,7 @@ fn choose_target(project: &Project, accept: &Accept) -> Result<(Project, Target)
         return Err(pull_requests_only(&accept.request));
     }
     if accept.merge {
-        let branch = project.repo.head()?.branch.ok_or(Error::Detached { to: "merge" })?;
+        let branch = project.repo.branch_to("merge")?;
         let (home, target) = Branch::above(project, &branch)?;
         if target.name != branch {
             return Ok((home, Target::Local(target)));
@@ -168,7 +168,7 @@ fn push_for(project: &Project, target: &Target, request: &Request) -> Result<Pus
 
 fn this_branch(project: &Project) -> Result<BranchWork> {
     Ok(BranchWork {
-        name: project.repo.head()?.branch.ok_or(Error::Detached { to: "merge" })?,
+        name: project.repo.branch_to("merge")?,
         tip: ServedPlan::read(project)?.clean_head(project)?,
         shape: Shape::Rebase,
         base: None,

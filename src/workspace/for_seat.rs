@@ -45,10 +45,7 @@ impl Target {
             Some(binding) => project.in_worktree(&binding.home)?,
             None => project.clone(),
         };
-        let Some(branch) = home.repo.head()?.branch else {
-            let root = home.repo.root().to_owned();
-            return Err(Error::Detached { root }.into());
-        };
+        let branch = home.repo.branch_to("merge the work into")?;
         let Some((tip, text)) = home.served()? else {
             home.read()?;
             return Err(Error::Uncommitted { plan: home.plan }.into());

@@ -46,8 +46,6 @@ use crate::project::{self, Project};
 
 #[derive(Debug, Snafu)]
 enum Error {
-    #[snafu(display("no branch is checked out in {}, so the work would have nothing to be merged into", root.display()))]
-    Detached { root: PathBuf },
     #[snafu(display("a worktree starts from a commit, and {plan} is not committed"))]
     Uncommitted { plan: PlanPath },
     #[snafu(display("{} is in the way", path.display()))]
@@ -61,9 +59,6 @@ enum Error {
 impl Advise for Error {
     fn advice(&self) -> Advice {
         match self {
-            Self::Detached { .. } => {
-                Code::Detached.advise("run `git switch BRANCH` there, then the same command again")
-            }
             Self::Uncommitted { plan } => Code::PlanUncommitted.advise(project::commit_hint(plan)),
             Self::InTheWay { .. } => Code::InTheWay.advise(then_again("move it elsewhere")),
             Self::Unwritable { .. } => Code::WriteFailed.advise(

@@ -32,10 +32,7 @@ impl Branch {
     pub fn checked_out(project: &Project) -> Result<Self> {
         finish_passage(project, &project.lock()?)?;
         Ok(Self {
-            name: project
-                .repo
-                .movable_branch()?
-                .ok_or(Error::Detached { to: "land on" })?,
+            name: project.repo.branch_to("land on")?,
             is_checked_out: true,
         })
     }

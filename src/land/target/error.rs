@@ -12,8 +12,6 @@ use crate::project;
 
 #[derive(Debug, Snafu)]
 pub enum Error {
-    #[snafu(display("HEAD is detached, so there is no branch to {to}"))]
-    Detached { to: &'static str },
     #[snafu(display("found no branch to merge {branch} into"))]
     NoTarget { branch: String },
     #[snafu(display("a {} of {} is under way in {}", busy.operation, busy.branch, busy.root.display()))]
@@ -54,7 +52,6 @@ impl Advise for Error {
     fn advice(&self) -> Advice {
         let word = text::shell_word;
         match self {
-            Self::Detached { .. } => Code::Detached.advise(then_again("`git switch` to a branch")),
             Self::NoTarget { .. } => Code::NoUpstream.advise("check the target out in the clone's first worktree"),
             Self::Busy { .. } => Code::UnderWay.advise(then_again("wait until that is over; nothing was changed")),
             Self::PullRequests { row, seat } => Code::Usage.advise(hint![

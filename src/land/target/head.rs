@@ -54,7 +54,7 @@ impl Push {
     pub fn of_head(project: &Project) -> Result<Self> {
         let branch = project.repo.head()?.branch;
         if branch.is_none() && project.repo.origin().is_some() {
-            return Err(Error::Detached { to: "push" }.into());
+            return Err(project.repo.detached("push").into());
         }
         Ok(Self { branch })
     }

@@ -186,7 +186,7 @@ impl<'a> Thrower<'a> {
     fn say_who_decided(&self, claim: &Claim, standing: Standing) {
         let holds = format!("{} holds {} for {}, ", claim.seat, claim.row, self.lease());
         self.context()
-            .note(match (self.writer.decider_of(self.snapshot.key), standing) {
+            .note(match (self.writer.board.remote_of(self.snapshot.key), standing) {
                 (Some(remote), Standing::Confirmed) => hint![holds, format!("confirmed by {remote}")],
                 (Some(remote), _) => hint![
                     holds,
