@@ -138,6 +138,7 @@ function start() {
   });
   keepTheme();
   arrive();
+  requestAnimationFrame(() => setTimeout(() => document.body.classList.remove("is-opening")));
   addEventListener("click", onClick);
   addEventListener("keydown", onKey);
   addEventListener("popstate", arrive);
