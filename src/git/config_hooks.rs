@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Git, Repo};
+use super::{Error, Git, Repo, Result};
 use crate::base::context::Context;
 use crate::base::text;
 
@@ -18,6 +18,7 @@ pub(super) fn with_setting(context: &Context, key: &str, value: &str) -> Context
     context.with_var(SETTINGS_VAR, all.join(" "))
 }
 
+/// One command, for one event.
 pub struct ConfigHook {
     name: String,
     event: String,
@@ -56,29 +57,32 @@ impl Repo {
     }
 
     /// Those that git would run for this event, in its order.
-    pub fn config_hooks(&self, event: &str) -> Vec<ConfigHook> {
+    pub fn config_hooks(&self, event: &str) -> Result<Vec<ConfigHook>> {
         if !self.names_config_hook(event) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        // An older git fails here, and runs none.
-        let listed = Git::in_folder(self.context(), self.root(), ["hook", "list", event]).run();
+        let listed = match Git::in_folder(self.context(), self.root(), ["hook", "list", event]).find() {
+            // An older git runs none.
+            Err(Error::Failed { said, .. }) if said.contains("unknown subcommand") => None,
+            listed => listed?,
+        };
         // A hook that is switched off is listed with a further word, and so has no command.
         let hook = |name: &str| {
-            let command = self.config(&format!("hook.{name}.command"))?;
-            let command = match (
-                command.strip_prefix("~/").or(command.strip_prefix("$HOME/")),
-                self.context().home(),
-            ) {
-                (Some(rest), Some(home)) => format!("{}/{rest}", shell_words::quote(&home.to_string_lossy())),
-                _ => command,
-            };
             Some(ConfigHook {
                 name: name.to_owned(),
                 event: event.to_owned(),
-                command,
+                command: self.with_whole_home(self.config(&format!("hook.{name}.command"))?),
             })
         };
-        listed.unwrap_or_default().lines().filter_map(hook).collect()
+        Ok(listed.unwrap_or_default().lines().filter_map(hook).collect())
+    }
+
+    fn with_whole_home(&self, command: String) -> String {
+        let in_home = command.strip_prefix("~/").or(command.strip_prefix("$HOME/"));
+        match in_home.zip(self.context().home()) {
+            Some((rest, home)) => format!("{}/{rest}", shell_words::quote(&home.to_string_lossy())),
+            None => command,
+        }
     }
 
     fn config_hook_names(&self) -> BTreeSet<String> {

@@ -19,6 +19,8 @@ use crate::base::fs;
 /// The first argument with which the guard starts our program.
 pub const GUARD_VERB: &str = "confined-hook";
 const JUDGES: [&str; 3] = ["prepare-commit-msg", "commit-msg", "pre-push"];
+/// From 2.55 git can switch these off by event. That also reaches the config in its own prefix, which gix does not read.
+const SKIPPED: [&str; 3] = ["pre-commit", "post-commit", "post-merge"];
 const PLUMBING: [&str; 2] = ["reference-transaction", "post-index-change"];
 
 impl Repo {
@@ -42,7 +44,10 @@ impl Repo {
         }
         let mut setting = OsString::from("core.hooksPath=");
         setting.push(self.guard_folder().unwrap_or_else(|| "/dev/null".into()));
-        Git::in_folder(&self.without_config_hooks(), folder, ["-c".into(), setting])
+        let skipped = SKIPPED.map(|event| format!("hook.{event}.enabled=false").into());
+        let settings = [setting].into_iter().chain(skipped);
+        let args = settings.flat_map(|setting| ["-c".into(), setting]);
+        Git::in_folder(&self.without_config_hooks(), folder, args)
     }
 
     /// It is named after its scripts, so it is written once.

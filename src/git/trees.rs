@@ -186,7 +186,7 @@ impl Repo {
             lines.extend([format!("{mode:o} {id}\t").as_bytes(), &path.0, b"\0"].concat());
         }
         let index = ScratchIndex::new(self)?;
-        let git = |args: &[&str]| index.git(&[]).plain(self).args(args);
+        let git = |args: &[&str]| index.git(&super::checkout::PLAIN).args(args);
         git(&["read-tree", &commit.to_string()]).run()?;
         git(&["update-index", "-z", "--index-info"]).stdin(lines).run()?;
         let tree = git(&["write-tree", "--missing-ok"]).oid()?;

@@ -253,3 +253,15 @@ fn an_engine_that_crashes_in_a_file_named_quota_fails_one_row() {
         .exits(1)
         .prints("Landed 1 of 2");
 }
+
+#[test]
+fn a_hook_in_config_that_passes_stops_nothing_whether_or_not_this_git_runs_it() {
+    let repo = Dir::repo(plan_of([row(0)]));
+    repo.add_remote();
+    repo.git(&["config", "hook.mild.command", "true"]);
+    for event in ["pre-commit", "commit-msg", "pre-push"] {
+        repo.git(&["config", "--add", "hook.mild.event", event]);
+    }
+    StandIn::worker(&repo);
+    repo.shadow("run --sync").ok().prints("Landed 1 of 1");
+}

@@ -26,12 +26,19 @@ use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::config_hooks::with_setting;
 use crate::git::error::Doing;
-use crate::git::{Git, Repo, Result, SETTINGS_VAR};
+use crate::git::{Git, Repo, Result};
 
-/// A checkout is whole, and no file of the user's hooks has a say in it. It goes with [`Repo::without_config_hooks`].
-const PLAIN: [&str; 8] = [
+/// A checkout is whole, and none of the user's hooks has a say in it, be it a file or defined in config. Where an
+/// engine's files lie, [`Repo::without_config_hooks`] does the same for git 2.54.
+pub(in crate::git) const PLAIN: [&str; 14] = [
     "-c",
     "core.hooksPath=/dev/null",
+    "-c",
+    "hook.post-checkout.enabled=false",
+    "-c",
+    "hook.post-index-change.enabled=false",
+    "-c",
+    "hook.reference-transaction.enabled=false",
     "-c",
     "core.sparseCheckout=false",
     "-c",
@@ -183,13 +190,5 @@ impl Git {
         Self::in_folder(context, root, PLAIN)
             .on_files(root, git_dir)
             .scope(Scope::Group)
-    }
-
-    /// A git of the user's worktree that acts as one of [`Git::in_checkout`] does, with no hook.
-    pub(in crate::git) fn plain(self, repo: &Repo) -> Self {
-        match repo.without_config_hooks().var(SETTINGS_VAR) {
-            Some(settings) => self.env(SETTINGS_VAR, settings).args(PLAIN),
-            None => self.args(PLAIN),
-        }
     }
 }

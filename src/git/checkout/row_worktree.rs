@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::submodules::{empty_submodules, use_real_remotes};
 use super::untracked::as_pattern;
-use super::{add_submodules, tidy};
+use super::{PLAIN, add_submodules, tidy};
 use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
@@ -42,7 +42,7 @@ impl Repo {
             return Ok(());
         }
         let lock = self.lock_worktree_list()?;
-        let delete = self.git([""; 0]).plain(self).args(["branch", "--quiet", "-D", branch]);
+        let delete = self.git(PLAIN).args(["branch", "--quiet", "-D", branch]);
         let deleted = delete.locking(Some(&lock)).run();
         deleted.map(drop).map_err(|why| Error::BranchStays {
             branch: branch.to_owned(),
@@ -106,7 +106,7 @@ impl RowWorktree<'_> {
         let lock = self.repo.lock_worktree_list()?;
         // With this set, git gives the new worktree the user's sparse patterns.
         let sparseness = format!("core.sparseCheckout={}", self.repo.config_flag("core.sparseCheckout"));
-        let add = self.repo.git([""; 0]).plain(self.repo).args(["-c", &sparseness]);
+        let add = self.repo.git(PLAIN).args(["-c", &sparseness]);
         let add = add.args(["worktree", "add", "--quiet", "--no-checkout"]);
         // Git goes on listing a folder that someone has deleted, and only force passes that.
         let add = match self.repo.branch_tip(&self.branch)? {

@@ -34,8 +34,9 @@ pub fn has_commit_hooks(repo: &Repo) -> bool {
     COMMIT_HOOKS.iter().any(|name| has_hook(repo, name))
 }
 
+/// Config that git cannot make sense of counts as one, so that its error is met and no check is passed over.
 fn has_hook(repo: &Repo, name: &str) -> bool {
-    users_hook(repo, name).is_some() || !repo.config_hooks(name).is_empty()
+    users_hook(repo, name).is_some() || !repo.config_hooks(name).is_ok_and(|hooks| hooks.is_empty())
 }
 
 /// Runs `pre-commit` and `commit-msg` as for a commit of all that the worktree's branch has since `base`. `site` is
@@ -51,7 +52,7 @@ pub fn judge_work(
     let (git_dir, file) = (scratch.path().join("git"), scratch.path().join("git/COMMIT_EDITMSG"));
     worktree.stage_in(&git_dir, base)?;
     std::fs::write(&file, format!("{message}\n")).context(fs::WriteSnafu { path: &file })?;
-    let hooks = Hooks::prepare(repo, site, &scratch, &COMMIT_HOOKS);
+    let hooks = Hooks::prepare(repo, site, &scratch, &COMMIT_HOOKS)?;
     let run = |call: &[&str]| {
         let git_dir = format!("--git-dir={}", git_dir.display());
         let work_tree = format!("--work-tree={}", site.root.display());
@@ -189,7 +190,7 @@ impl Call<'_> {
     fn run(&self, site: &Site<'_>, scratch: &Scratch, args: &[String]) -> Result<Option<Ran>> {
         let input = scratch.path().join("stdin");
         std::fs::write(&input, self.stdin).context(fs::WriteSnafu { path: &input })?;
-        let hooks = Hooks::prepare(self.repo, site, scratch, &[self.name]);
+        let hooks = Hooks::prepare(self.repo, site, scratch, &[self.name])?;
         let (input, file) = (input.to_string_lossy(), hooks.folder.join(self.name));
         let (to_stdin, file) = (format!("--to-stdin={input}"), file.to_string_lossy());
         let mut starts = Vec::new();
@@ -231,11 +232,14 @@ struct Hooks {
 impl Hooks {
     /// Hooks are the user's own. The site's copy of a tracked folder serves while the work has left it alone, since its
     /// scripts may call their neighbours.
-    fn prepare(repo: &Repo, site: &Site<'_>, scratch: &Scratch, events: &[&str]) -> Self {
+    fn prepare(repo: &Repo, site: &Site<'_>, scratch: &Scratch, events: &[&str]) -> Result<Self> {
         let users = repo.hooks_folder();
         let copy = users.strip_prefix(repo.root()).map(|place| site.root.join(place));
         let folder = copy.ok().filter(|copy| is_same(&users, copy)).unwrap_or(users);
-        let in_config: Vec<_> = events.iter().flat_map(|event| repo.config_hooks(event)).collect();
+        let mut in_config = Vec::new();
+        for event in events {
+            in_config.extend(repo.config_hooks(event)?);
+        }
         let mut conditions = site.conditions.clone();
         if let Some(confinement) = &mut conditions.confinement {
             confinement.network = Network::Open;
@@ -256,14 +260,14 @@ impl Hooks {
                 .readable
                 .extend(programs.filter(|path| !is_tracked(path) || is_direct(path)));
         }
-        Self {
+        Ok(Self {
             folder,
             has_some_in_config: !in_config.is_empty(),
             context: in_config
                 .iter()
                 .fold(site.context.clone(), |context, hook| hook.defined_in(&context)),
             conditions,
-        }
+        })
     }
 
     fn run(&self, site: &Site<'_>, argv: &[&str]) -> Result<Ran> {

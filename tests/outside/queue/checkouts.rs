@@ -143,3 +143,14 @@ fn another_users_repository_that_safe_directory_names_is_drained() {
     repo.root().git(&["config", "--global", "safe.directory", repo.text()]);
     repo.shadow("run --by bot").ok().prints("the plan is finished");
 }
+
+#[test]
+fn a_hook_in_config_that_git_refuses_stops_a_push() {
+    let repo = repo_with(&["git/bin/git"], "");
+    let remote = repo.add_remote();
+    repo.git(&["config", "hook.scanner.event", "pre-push"]);
+    StandIn::new(&repo, "claude", "touch $row.txt; say Done.");
+    let refused = repo.shadow("run 0000 --by bot --sync --json").json().to_string();
+    assert!(refused.contains("hook.scanner.command"), "{refused}");
+    assert!(!remote.git(&["ls-tree", "main"]).contains("0000.txt"));
+}
