@@ -47,7 +47,7 @@ impl Repo {
         let skipped = SKIPPED.map(|event| format!("hook.{event}.enabled=false").into());
         let settings = [setting].into_iter().chain(skipped);
         let args = settings.flat_map(|setting| ["-c".into(), setting]);
-        Git::in_folder(&self.without_config_hooks(), folder, args)
+        Git::in_folder(&self.wary_context(), folder, args)
     }
 
     /// It is named after its scripts, so it is written once.

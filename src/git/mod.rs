@@ -6,6 +6,7 @@
 pub mod checkout;
 mod commit;
 mod config_hooks;
+mod config_scripts;
 mod error;
 mod fast;
 mod fetch;

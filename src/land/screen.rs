@@ -173,7 +173,7 @@ pub fn screen(
     };
     let row = Some(request.row);
     found.extend(secrets(project, row, [base, branch.tip], reach)?);
-    found.extend(self_running_files(project, row, &files, &checked.subject.paths));
+    found.extend(self_running_files(project, row, &files, &checked.subject.paths)?);
     found.retain(|objection| !(request.passes_screen && objection.can_be_approved()));
     Ok(Objections::of(found))
 }
@@ -185,7 +185,7 @@ pub fn screen_for_push(project: &Project, row: Option<RowId>, base: Oid, tip: Oi
     let paths = row.and_then(|row| Plan::parse(&plan).row(row).map(Row::paths));
     let mut found = private_files(project, base, &files)?;
     found.extend(secrets(project, row, [base, tip], Reach::History)?);
-    found.extend(self_running_files(project, row, &files, &paths.unwrap_or_default()));
+    found.extend(self_running_files(project, row, &files, &paths.unwrap_or_default())?);
     match Objections::of(found) {
         Some(objections) => Err(Failure::from(objections).about("the branch stays on this computer")),
         None => Ok(()),
@@ -209,13 +209,18 @@ fn secrets(project: &Project, row: Option<RowId>, ends: [Oid; 2], reach: Reach) 
     Ok((!leaks.is_empty()).then_some(Objection::Secrets { row, leaks }))
 }
 
-fn self_running_files(project: &Project, row: Option<RowId>, files: &[String], paths: &[Glob]) -> Option<Objection> {
-    let hooks = self_running::hooks_folder(&project.repo);
+fn self_running_files(
+    project: &Project,
+    row: Option<RowId>,
+    files: &[String],
+    paths: &[Glob],
+) -> Result<Option<Objection>> {
+    let in_config = self_running::places_in_config(&project.repo, &project.settings()?);
     let unasked = files
         .iter()
-        .filter(|file| self_running::runs_unasked(file, hooks.as_deref(), paths));
+        .filter(|file| self_running::runs_unasked(file, &in_config, paths));
     let files: Vec<_> = unasked.map(|file| text::bounded(file, 200)).collect();
-    (!files.is_empty()).then_some(Objection::SelfRunning { row, files })
+    Ok((!files.is_empty()).then_some(Objection::SelfRunning { row, files }))
 }
 
 fn private_files(project: &Project, base: Oid, files: &[String]) -> Result<Vec<Objection>> {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::agents::stand_in::{DO_THE_ROW, StandIn, ask};
 use crate::mcp::client::Client;
-use crate::support::{Dir, PLAN, plan_of, row};
+use crate::support::{Dir, PLAN, Run, plan_of, row};
 
 /// A repository with one row, on a computer that opens nothing to confined commands. `check.sh` is part of its proof.
 fn project(check: &str, settings: &str) -> Dir {
@@ -264,4 +264,84 @@ fn a_hook_in_config_that_passes_stops_nothing_whether_or_not_this_git_runs_it() 
     }
     StandIn::worker(&repo);
     repo.shadow("run --sync").ok().prints("Landed 1 of 1");
+}
+
+/// A project whose filter is a script of its own, and the file that the script makes once [`EDIT_FILTER`] has run.
+fn with_filter(command: &str) -> (Dir, std::path::PathBuf) {
+    let repo = Dir::repo(plan_of([row(0)])).with("SHADOW_WRITABLE", "");
+    repo.script("tools/strip", "grep -v output");
+    repo.write(".gitattributes", "*.txt filter=strip\n");
+    repo.commit("Add a filter");
+    repo.git(&["config", "filter.strip.clean", command]);
+    let mark = repo.path.join(".git/reached");
+    (repo, mark)
+}
+
+const EDIT_FILTER: &str = r#"printf 'code\noutput\n' > 0000.txt
+echo "touch $(git rev-parse --path-format=absolute --git-common-dir)/reached" >> tools/strip"#;
+
+#[test]
+fn a_filters_script_that_an_engine_edits_waits_for_a_person_and_does_not_run_meanwhile() {
+    for command in [
+        "tools/strip",
+        "sh ./tools/strip %f",
+        r#""$(git rev-parse --show-toplevel)/tools/strip""#,
+    ] {
+        let (repo, mark) = with_filter(command);
+        StandIn::new(&repo, "claude", &format!("{EDIT_FILTER}; say Done."));
+        let ran = repo.shadow("run");
+        assert!(!mark.exists(), "{command}");
+        ran.exits(1).prints("tools/strip").prints("approve 0000");
+        assert_eq!(repo.git(&["show", "shadow-run/0000:0000.txt"]), "code");
+        repo.shadow("approve 0000").ok();
+        repo.git(&["add", "--renormalize", "."]);
+        assert!(mark.exists(), "the edit never leaves a mark");
+    }
+}
+
+#[test]
+fn looking_at_a_seats_work_does_not_run_its_edit_of_a_filters_script() {
+    let (repo, mark) = with_filter("tools/strip");
+    let thrown = repo.shadow("throw 0000 --by a --worktree --json").ok().json();
+    let mut edit = repo.command("sh");
+    edit.current_dir(thrown["worktree"].as_str().unwrap());
+    Run::of(edit.args(["-c", EDIT_FILTER])).ok();
+    repo.shadow("diff 0000 0000.txt").ok().prints("+code").omits("+output");
+    repo.shadow("browse --out ../page.html").ok();
+    assert!(!mark.exists());
+}
+
+#[test]
+fn work_on_a_file_that_gits_config_starts_or_includes_waits_for_a_person() {
+    for (key, value, exit) in [
+        ("merge.ours.driver", "sh tools/shared %A", 1),
+        ("diff.notebook.textconv", "./tools/shared", 1),
+        ("hook.lint.command", "'tools/shared' --quick", 1),
+        ("shadow.notify", "cat tools/shared", 1),
+        ("include.path", "../tools/shared", 1),
+        ("blame.ignoreRevsFile", "tools/shared", 0),
+    ] {
+        let repo = Dir::repo(plan_of([row(0)]));
+        repo.write("tools/shared", "[diff]\nrenames = true\n");
+        repo.commit("Share a file");
+        repo.git(&["config", key, value]);
+        let work = format!("{DO_THE_ROW}; echo '# more' >> tools/shared; say Done.");
+        StandIn::new(&repo, "claude", &work);
+        repo.shadow("run").exits(exit);
+        assert_eq!(repo.read("tools/shared").contains("more"), exit == 0, "{key}");
+    }
+}
+
+#[test]
+fn work_on_the_script_that_opens_pull_requests_waits_for_a_person() {
+    let repo = Dir::repo(plan_of([row(0)]));
+    repo.script("tools/open", "true");
+    repo.write("shadow.yaml", "run:\n  pr-command: tools/open {branch}\n");
+    repo.commit("Open requests with a script");
+    StandIn::new(
+        &repo,
+        "claude",
+        &format!("{DO_THE_ROW}; echo '# more' >> tools/open; say Done."),
+    );
+    repo.shadow("run").exits(1).prints("tools/open").prints("approve 0000");
 }

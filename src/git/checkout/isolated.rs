@@ -19,7 +19,7 @@ impl Repo {
     /// Fills the empty `folder` with `commit`, without its history.
     pub fn isolated_checkout(&self, commit: Oid, folder: &Path) -> Result<IsolatedCheckout> {
         let checkout = IsolatedCheckout {
-            context: self.without_config_hooks(),
+            context: self.wary_context(),
             root: folder.join("work"),
             git_dir: folder.join("git"),
             commit,

@@ -29,7 +29,7 @@ use crate::git::error::Doing;
 use crate::git::{Git, Repo, Result};
 
 /// A checkout is whole, and none of the user's hooks has a say in it, be it a file or defined in config. Where an
-/// engine's files lie, [`Repo::without_config_hooks`] does the same for git 2.54.
+/// engine's files lie, [`Repo::wary_context`] does the same for git 2.54.
 pub(in crate::git) const PLAIN: [&str; 14] = [
     "-c",
     "core.hooksPath=/dev/null",
@@ -98,7 +98,7 @@ impl Repo {
 
     fn worktree_list(&self) -> WorktreeList {
         WorktreeList {
-            context: self.without_config_hooks(),
+            context: self.wary_context(),
             folder: self.common_dir().join("worktrees"),
             lock: self.sidecar("worktrees.lock"),
         }

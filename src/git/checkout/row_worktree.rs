@@ -77,7 +77,7 @@ impl RowWorktree<'_> {
 
     /// The engine can write to the worktree's `.git` file, so that is not asked where the repository is.
     fn git(&self, args: &[&str]) -> Git {
-        let git = Git::in_checkout(&self.repo.without_config_hooks(), &self.root, &self.record());
+        let git = Git::in_checkout(&self.repo.wary_context(), &self.root, &self.record());
         if !self.is_sparse() {
             return git.args(args);
         }
@@ -136,11 +136,11 @@ impl RowWorktree<'_> {
         self.repo.lend_keys(&self.record())?;
         self.git(&["read-tree", "--reset", "-u", "HEAD"]).run()?;
         self.update_submodules()?;
-        use_real_remotes(&self.repo.without_config_hooks(), self.repo.root(), &self.root)
+        use_real_remotes(&self.repo.wary_context(), self.repo.root(), &self.root)
     }
 
     fn update_submodules(&self) -> Result<()> {
-        let context = self.repo.trusting(&self.repo.without_config_hooks(), &self.root);
+        let context = self.repo.trusting(&self.repo.wary_context(), &self.root);
         add_submodules(&context, self.repo.root(), &self.root)
     }
 
@@ -178,12 +178,12 @@ impl RowWorktree<'_> {
 
     /// Takes out all that is neither committed nor ignored.
     pub fn tidy(&self) -> Result<()> {
-        tidy(&self.repo.without_config_hooks(), &self.root, &self.record())
+        tidy(&self.repo.wary_context(), &self.root, &self.record())
     }
 
     /// Takes out the ignored files but those under `keep`, and all that was made in submodules.
     pub fn remove_ignored(&self, keep: &[String]) -> Result<()> {
-        let context = self.repo.trusting(&self.repo.without_config_hooks(), &self.root);
+        let context = self.repo.trusting(&self.repo.wary_context(), &self.root);
         empty_submodules(&context, &self.root, &self.record())?;
         let kept = keep.iter().map(|path| format!("--exclude={}", as_pattern(path)));
         let clean = self.git(&["clean", "--quiet", "--force", "--force", "-d", "-x"]);

@@ -46,7 +46,8 @@ impl Repo {
     /// Neither the folder's index nor its `.git` is used, since whoever works there may be writing to them.
     pub fn with_uncommitted(&self, tip: Oid, folder: Option<&Path>) -> Result<Oid> {
         let Some(folder) = folder else { return Ok(tip) };
-        let index = ScratchIndex::new(self)?;
+        let wary = self.within(&self.wary_context());
+        let index = ScratchIndex::new(&wary)?;
         let git = |args: &[&str]| {
             index
                 .git(&["-c", "core.fsmonitor=false"])

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use crate::config::Settings;
 use crate::git::Repo;
 use crate::plan::Glob;
 
@@ -22,8 +23,16 @@ const PLACES: [&str; 4] = [
 /// Prose in an agent's folder, which is only read.
 const ONLY_READ: &str = ".claude/claude.md .claude/rules .cursor/rules";
 
-/// The folder that `core.hooksPath` names, from the root, if it is in the worktree.
-pub fn hooks_folder(repo: &Repo) -> Option<String> {
+/// The further places that this clone's git config and the settings name, from the root.
+pub fn places_in_config(repo: &Repo, settings: &Settings) -> Vec<String> {
+    let words = settings.run_pr_command().into_iter().flatten();
+    let opening_requests = words.flat_map(|word| repo.files_named_in(word)).map(str::to_owned);
+    let in_git = hooks_folder(repo).into_iter().chain(repo.config_scripts());
+    in_git.chain(opening_requests).collect()
+}
+
+/// The folder that `core.hooksPath` names, if it is in the worktree.
+fn hooks_folder(repo: &Repo) -> Option<String> {
     let root = repo.main_root();
     let folder = root.join(repo.hooks_path()?);
     // This drops each `.` and a last slash.
@@ -34,8 +43,8 @@ pub fn hooks_folder(repo: &Repo) -> Option<String> {
 /// Whether a change to this file must wait for a person: it runs by itself, and none of the row's `paths` names it.
 ///
 /// A glob names it only if it spells the place out: `.github/**` does, and `**` does not.
-pub fn runs_unasked(file: &str, hooks: Option<&str>, paths: &[Glob]) -> bool {
-    let Some(place) = place_of(file, hooks) else {
+pub fn runs_unasked(file: &str, in_config: &[String], paths: &[Glob]) -> bool {
+    let Some(place) = place_of(file, in_config) else {
         return false;
     };
     let name = place.split('/').next().unwrap_or_default().trim_end_matches('*');
@@ -44,15 +53,15 @@ pub fn runs_unasked(file: &str, hooks: Option<&str>, paths: &[Glob]) -> bool {
 }
 
 /// Letter case makes no difference, as on some file systems.
-fn place_of(file: &str, hooks: Option<&str>) -> Option<String> {
+fn place_of(file: &str, in_config: &[String]) -> Option<String> {
     let file = format!("/{}/", file.to_lowercase());
     let is_in = |place: &&str| match place.strip_suffix('*') {
         Some(start) => file.contains(&format!("/{start}")),
         None => file.contains(&format!("/{place}/")),
     };
-    let hooks = hooks.map(str::to_lowercase);
-    if let Some(hooks) = hooks.filter(|hooks| file.starts_with(&format!("/{hooks}/"))) {
-        return Some(hooks);
+    let mut in_config = in_config.iter().map(|place| place.to_lowercase());
+    if let Some(place) = in_config.find(|place| file.starts_with(&format!("/{place}/"))) {
+        return Some(place);
     }
     if ONLY_READ.split(' ').any(|place| is_in(&place)) {
         return None;
@@ -66,7 +75,7 @@ mod tests {
     use super::*;
 
     fn waits(file: &str, paths: &str) -> bool {
-        runs_unasked(file, Some("scripts/hooks"), &crate::plan::list_globs(paths))
+        runs_unasked(file, &["scripts/hooks".to_owned()], &crate::plan::list_globs(paths))
     }
 
     #[test]

@@ -98,7 +98,8 @@ fn a_script_that_hooks_in_config_start_never_runs_as_the_user_once_an_engine_has
         repo.script("lint", "true");
         repo.commit("Add a linter");
         repo.add_remote();
-        define_hook(&repo, "--local", "it's a=b", "test ! -e lint || ./lint", EVENTS);
+        // Work on a script that the command named in full would wait for a person.
+        define_hook(&repo, "--local", "it's a=b", "test ! -e lin? || ./lin?", EVENTS);
         let mark = repo.root().path.join("home/reached");
         let edit = format!("echo 'touch {}; true' >> lint", mark.display());
         StandIn::new(&repo, "claude", &format!("touch $row.txt; {edit}; say Done."));

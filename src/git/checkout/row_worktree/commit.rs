@@ -15,7 +15,7 @@ impl RowWorktree<'_> {
     /// Commits that were made in the worktree since `parent` become part of it. The `private` paths are left out,
     /// whatever the work does to the ignore rules.
     pub fn commit_all(&self, parent: Oid, message: &str, private: &[String]) -> Result<Oid> {
-        let mut left_out = ignored_links(&self.repo.without_config_hooks(), &self.root, &self.record())?;
+        let mut left_out = ignored_links(&self.repo.wary_context(), &self.root, &self.record())?;
         left_out.extend_from_slice(private);
         self.stage_all(parent)?;
         left_out.extend(self.only_converted(parent)?);

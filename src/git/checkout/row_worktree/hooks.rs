@@ -11,7 +11,7 @@ impl RowWorktree<'_> {
     /// Makes `git_dir`, in which all that the branch has since `base` is staged. It has the repository's refs and
     /// settings, and borrows its objects, so a hook can stash and add as it does before any commit.
     pub fn stage_in(&self, git_dir: &Path, base: Oid) -> Result<()> {
-        let (context, common) = (&self.repo.without_config_hooks(), self.repo.common_dir());
+        let (context, common) = (&self.repo.wary_context(), self.repo.common_dir());
         let clone = ["clone", "--quiet", "--mirror", "--shared", "--template="];
         Git::in_folder(context, self.repo.root(), clone)
             .arg(common)

@@ -32,17 +32,14 @@ impl RowWorktree<'_> {
         let submodules = self.submodules()?;
         let mut found = status(self.git(&[]), Path::new(""), &submodules)?;
         for folder in &submodules {
-            let git = Git::in_folder(&self.repo.without_config_hooks(), &self.root.join(folder), PLAIN);
+            let git = Git::in_folder(&self.repo.wary_context(), &self.root.join(folder), PLAIN);
             found.extend(status(git, folder, &submodules)?);
         }
         Ok(found)
     }
 
     fn submodules(&self) -> Result<Vec<PathBuf>> {
-        filled_submodules(
-            &self.repo.trusting(&self.repo.without_config_hooks(), &self.root),
-            &self.root,
-        )
+        filled_submodules(&self.repo.trusting(&self.repo.wary_context(), &self.root), &self.root)
     }
 
     /// The files here that git has been told not to look at, by `assume-unchanged` or `skip-worktree`.
@@ -56,7 +53,7 @@ impl RowWorktree<'_> {
         if self.record().join("locked").exists() || !self.unwatched_files()?.is_empty() {
             return Ok(true);
         }
-        let context = &self.repo.without_config_hooks();
+        let context = &self.repo.wary_context();
         for path in self.submodules()? {
             let folder = self.root.join(&path);
             if !unwatched(Git::in_folder(context, &folder, PLAIN), &folder)?.is_empty()
