@@ -31,7 +31,9 @@ impl Repo {
         let mut context = self.without_config_hooks();
         for (key, command) in self.commands("filter", &FILTER_KEYS) {
             let is_same = |script| format!(r#"cmp -s ./{script} "${USERS_ROOT_VAR}/{script}""#);
-            let checks: Vec<_> = self.files_named_in(&command).map(is_same).collect();
+            // By its whole path, it is the user's copy that runs anyway.
+            let is_relative = |script: &&str| !command.contains(&*self.main_root().join(script).to_string_lossy());
+            let checks: Vec<_> = self.files_named_in(&command).filter(is_relative).map(is_same).collect();
             if !checks.is_empty() {
                 let leave = format!(r#"cd "${USERS_ROOT_VAR}" || exit; unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE"#);
                 let guarded = format!("{} || {{ {leave}; }}; {command}", checks.join(" && "));

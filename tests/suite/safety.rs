@@ -267,12 +267,13 @@ fn a_hook_in_config_that_passes_stops_nothing_whether_or_not_this_git_runs_it() 
 }
 
 /// A project whose filter is a script of its own, and the file that the script makes once [`EDIT_FILTER`] has run.
+/// `ROOT` in the command stands for the project's folder.
 fn with_filter(command: &str) -> (Dir, std::path::PathBuf) {
     let repo = Dir::repo(plan_of([row(0)])).with("SHADOW_WRITABLE", "");
     repo.script("tools/strip", "grep -v output");
     repo.write(".gitattributes", "*.txt filter=strip\n");
     repo.commit("Add a filter");
-    repo.git(&["config", "filter.strip.clean", command]);
+    repo.git(&["config", "filter.strip.clean", &command.replace("ROOT", repo.text())]);
     let mark = repo.path.join(".git/reached");
     (repo, mark)
 }
@@ -285,6 +286,7 @@ fn a_filters_script_that_an_engine_edits_waits_for_a_person_and_does_not_run_mea
     for command in [
         "tools/strip",
         "sh ./tools/strip %f",
+        "test -f %f && ROOT/tools/strip",
         r#""$(git rev-parse --show-toplevel)/tools/strip""#,
     ] {
         let (repo, mark) = with_filter(command);
