@@ -192,10 +192,10 @@ impl Error {
         self.code == Code::BadSettings
     }
 
-    /// For what an interrupt can look like, such as a trial of the sandbox that did not pass.
+    /// For a trial of the sandbox that did not pass, which is also how an interrupt ends it.
     pub(super) fn unless_interrupted(self, context: &Context) -> Self {
         if context.is_cancelled() {
-            return Self::new(ErrorKind::Interrupted, "interrupted", "run the same command again");
+            return Self::named("the sandbox", ErrorKind::Interrupted, "");
         }
         self
     }

@@ -98,7 +98,7 @@ impl Repo {
 
     fn worktree_list(&self) -> WorktreeList {
         WorktreeList {
-            context: self.wary_context(),
+            context: self.context().clone(),
             folder: self.common_dir().join("worktrees"),
             lock: self.sidecar("worktrees.lock"),
         }

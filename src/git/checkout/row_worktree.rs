@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::submodules::{empty_submodules, use_real_remotes};
 use super::untracked::as_pattern;
 use super::{PLAIN, add_submodules, tidy};
+use crate::base::context::Context;
 use crate::base::{fault, fs};
 use crate::git::commit::WORKTREE_LOCK;
 use crate::git::error::Doing;
@@ -139,9 +140,13 @@ impl RowWorktree<'_> {
         use_real_remotes(&self.repo.wary_context(), self.repo.root(), &self.root)
     }
 
+    /// For the gits that look after submodules, which find this worktree by its folder.
+    fn submodule_context(&self) -> Context {
+        self.repo.trusting(&self.repo.wary_context(), &self.root)
+    }
+
     fn update_submodules(&self) -> Result<()> {
-        let context = self.repo.trusting(&self.repo.wary_context(), &self.root);
-        add_submodules(&context, self.repo.root(), &self.root)
+        add_submodules(&self.submodule_context(), self.repo.root(), &self.root)
     }
 
     /// Lets go of the branch and keeps the files, so that [`RowWorktree::switch`] can bring in another row's.
@@ -183,8 +188,7 @@ impl RowWorktree<'_> {
 
     /// Takes out the ignored files but those under `keep`, and all that was made in submodules.
     pub fn remove_ignored(&self, keep: &[String]) -> Result<()> {
-        let context = self.repo.trusting(&self.repo.wary_context(), &self.root);
-        empty_submodules(&context, &self.root, &self.record())?;
+        empty_submodules(&self.submodule_context(), &self.root, &self.record())?;
         let kept = keep.iter().map(|path| format!("--exclude={}", as_pattern(path)));
         let clean = self.git(&["clean", "--quiet", "--force", "--force", "-d", "-x"]);
         clean.args(kept).run()?;

@@ -78,7 +78,10 @@ impl Repo {
 
     fn checkout_at(&self, root: PathBuf, token: fs::Lock) -> Checkout {
         Checkout {
-            list: self.worktree_list(),
+            list: WorktreeList {
+                context: self.wary_context(),
+                ..self.worktree_list()
+            },
             source: self.root().to_owned(),
             root,
             needs_trust: self.is_another_users(),

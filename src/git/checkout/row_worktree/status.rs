@@ -39,7 +39,7 @@ impl RowWorktree<'_> {
     }
 
     fn submodules(&self) -> Result<Vec<PathBuf>> {
-        filled_submodules(&self.repo.trusting(&self.repo.wary_context(), &self.root), &self.root)
+        filled_submodules(&self.submodule_context(), &self.root)
     }
 
     /// The files here that git has been told not to look at, by `assume-unchanged` or `skip-worktree`.
